@@ -1,7 +1,8 @@
 // Package adapter serves the custom, external and resource metrics APIs from rules.
 //
 // A request goes from one of the API faces (custom.go, external.go, resource.go) through the one
-// path in values.go. internal/catalog finds the rule, and internal/share gets the rows.
+// path in internal/values. internal/ruleset holds the rules in use, internal/catalog finds the one for
+// a metric, and internal/share gets its rows.
 package adapter
 
 import (
@@ -15,17 +16,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
-	"github.com/bellows-k8s/bellows/adapter/internal/share"
+	"github.com/bellows-k8s/bellows/adapter/internal/objects"
+	"github.com/bellows-k8s/bellows/adapter/internal/ruleset"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/internal/apiresources"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
-const (
-	sweepInterval = 5 * time.Second
-	// retirement is how long replaced rules keep working for the requests that began under them.
-	retirement = time.Minute
-)
+const sweepInterval = 5 * time.Second
 
 // Options are an adapter's settings beside its rules.
 type Options struct {
@@ -48,22 +46,12 @@ type Adapter struct {
 	ctx       context.Context
 	options   Options
 	resources *apiresources.Index
-	objects   *objects
-	current   atomic.Pointer[generation]
+	objects   *objects.Caches
+	current   atomic.Pointer[ruleset.Set]
 	// listed is closed once the first list of metrics is whole.
 	listed <-chan struct{}
 	// servesResource is fixed at the start, since an API group cannot be installed later.
 	servesResource bool
-}
-
-// generation is everything that follows from one version of the rule file.
-type generation struct {
-	config   *rules.Config
-	backends map[string]*share.Backend
-	catalog  *catalog.Catalog
-	sharers  map[*rules.Rule]*share.Sharer
-	// stopListing and stopQueries end its background work.
-	stopListing, stopQueries context.CancelFunc
 }
 
 // New starts listing the rules' series in the background. Everything stops when ctx ends.
@@ -74,39 +62,24 @@ func New(ctx context.Context, config *rules.Config, options Options) (*Adapter, 
 		if a.resources, err = apiresources.New(options.Kube); err != nil {
 			return nil, err
 		}
-		if a.objects, err = newObjects(ctx, options.Kube); err != nil {
+		if a.objects, err = objects.New(ctx, options.Kube); err != nil {
 			return nil, err
 		}
 	}
-	first, err := a.newGeneration(config, &generation{})
+	first, err := ruleset.Start(ctx, config, ruleset.Options{
+		Backend: options.Backend, MinInterval: options.MinInterval, QueryReuse: options.QueryReuse,
+		Catalog: catalog.Options{
+			Resolve: a.resolve, RefreshResources: a.refreshResources,
+			Interval: options.RelistInterval, MaxAge: cmp.Or(options.MaxAge, options.RelistInterval),
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
 	a.current.Store(first)
-	a.listed = first.catalog.Ready()
+	a.listed = first.Catalog.Ready()
 	go a.sweep()
 	return a, nil
-}
-
-func (a *Adapter) newGeneration(config *rules.Config, previous *generation) (*generation, error) {
-	backends, err := a.newBackends(config, previous.backends)
-	if err != nil {
-		return nil, err
-	}
-	g := &generation{config: config, backends: backends, sharers: map[*rules.Rule]*share.Sharer{}}
-	var listing, querying context.Context
-	listing, g.stopListing = context.WithCancel(a.ctx)
-	querying, g.stopQueries = context.WithCancel(a.ctx)
-	for _, rule := range config.All() {
-		if rule.Err == nil {
-			g.sharers[rule] = share.New(querying, rule, backends[rule.Backend], a.options.QueryReuse)
-		}
-	}
-	g.catalog = catalog.Start(listing, config.Discovered(), catalog.Options{
-		Backends: backends, Resolve: a.resolve, RefreshResources: a.refreshResources,
-		Interval: a.options.RelistInterval, MaxAge: cmp.Or(a.options.MaxAge, a.options.RelistInterval),
-	}, previous.catalog)
-	return g, nil
 }
 
 func (a *Adapter) resolve(written schema.GroupResource) (schema.GroupResource, bool) {
@@ -115,6 +88,14 @@ func (a *Adapter) resolve(written schema.GroupResource) (schema.GroupResource, b
 	}
 	resource, ok := a.resources.Find(written)
 	return resource.GroupResource(), ok
+}
+
+// clusterResolver is nil without a cluster, where resolve only guesses.
+func (a *Adapter) clusterResolver() rules.Resolver {
+	if a.resources == nil {
+		return nil
+	}
+	return a.resolve
 }
 
 func (a *Adapter) refreshResources(ctx context.Context) error {
@@ -129,7 +110,7 @@ func (a *Adapter) refreshResources(ctx context.Context) error {
 
 // Serves reports whether this adapter has rules for an API group and is switched on for it.
 func (a *Adapter) Serves(group string) bool {
-	switch config := a.current.Load().config; group {
+	switch config := a.current.Load().Config; group {
 	case customGroup:
 		return !a.options.NoCustom && len(config.Custom) > 0
 	case externalGroup:
@@ -144,7 +125,7 @@ func (a *Adapter) Serves(group string) bool {
 func (a *Adapter) keys() []catalog.Key {
 	select {
 	case <-a.listed:
-		return a.current.Load().catalog.Keys()
+		return a.current.Load().Catalog.Keys()
 	default:
 		return nil
 	}
@@ -159,11 +140,9 @@ func (a *Adapter) sweep() {
 			return
 		case <-ticker.C:
 		}
-		for _, sharer := range a.current.Load().sharers {
-			sharer.Sweep()
-		}
+		a.current.Load().Sweep()
 		if a.objects != nil {
-			a.objects.sweep()
+			a.objects.Sweep()
 		}
 	}
 }

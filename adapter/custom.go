@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/custom-metrics-apiserver/pkg/provider"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/objects"
+	"github.com/bellows-k8s/bellows/adapter/internal/values"
 	"github.com/bellows-k8s/bellows/internal/apiresources"
 )
 
@@ -36,18 +38,18 @@ func (a *Adapter) GetMetricByName(ctx context.Context, name types.NamespacedName
 	if err != nil {
 		return nil, err
 	}
-	r.request.Objects = []string{name.Name}
-	r.exists = func(ctx context.Context, name string) (bool, error) {
-		_, found, err := a.objects.of(r.resource.GroupVersionResource, "").Get(ctx, r.objectNamespace, name)
+	r.Request.Objects = []string{name.Name}
+	r.Exists = func(ctx context.Context, name string) (bool, error) {
+		_, found, err := a.objects.Of(r.resource.GroupVersionResource).Get(ctx, r.objectNamespace, name)
 		return found, err
 	}
-	traceOf(ctx).step(stepObjects, "%s %s, by the label %s", r.resource.Kind, name.Name, r.request.ObjectLabel)
+	values.Note(ctx, values.StageObjects, "%s %s, by the label %s", r.resource.Kind, name.Name, r.Request.ObjectLabel)
 	items, err := r.items(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if len(items) == 0 {
-		return nil, notFound(r.key, name.Name, fmt.Sprintf("the query of %s has no value for it", r.rule))
+		return nil, values.NotFound(r.key, name.Name, fmt.Sprintf("the query of %s has no value for it", r.Rule))
 	}
 	return &items[0], nil
 }
@@ -59,21 +61,22 @@ func (a *Adapter) GetMetricBySelector(ctx context.Context, namespace string, sel
 	if err != nil {
 		return nil, err
 	}
-	objects, err := a.objects.of(r.resource.GroupVersionResource, "").Select(ctx, r.objectNamespace, selector)
+	selected, err := a.objects.Of(r.resource.GroupVersionResource).Select(ctx, r.objectNamespace, selector)
 	if err != nil {
-		return nil, failure(ctx, stepObjects, fmt.Errorf("cannot list %s: %w", r.key.Resource, err))
+		return nil, values.Failure(ctx, values.StageObjects, fmt.Errorf("cannot list %s: %w", r.key.Resource, err))
 	}
-	if len(objects) == 0 {
+	if len(selected) == 0 {
 		why := fmt.Sprintf("no %s match the selector %q", r.key.Resource, selector)
 		if r.objectNamespace != "" {
 			why += " in namespace " + r.objectNamespace
 		}
-		traceOf(ctx).fail(stepObjects, "%s", why)
-		return nil, notFound(r.key, "", why)
+		values.NoteFailure(ctx, values.StageObjects, "%s", why)
+		return nil, values.NotFound(r.key, "", why)
 	}
-	r.request.Objects = namesOf(objects)
-	if trace := traceOf(ctx); trace != nil {
-		trace.step(stepObjects, "%d %s match %q, by the label %s: %s", len(objects), r.key.Resource, selector, r.request.ObjectLabel, abridge(r.request.Objects))
+	r.Request.Objects = objects.Names(selected)
+	if values.Observed(ctx) {
+		values.Note(ctx, values.StageObjects, "%d %s match %q, by the label %s: %s",
+			len(selected), r.key.Resource, selector, r.Request.ObjectLabel, values.Abridge(r.Request.Objects))
 	}
 	items, err := r.items(ctx)
 	if err != nil {
@@ -83,7 +86,7 @@ func (a *Adapter) GetMetricBySelector(ctx context.Context, namespace string, sel
 }
 
 type customReading struct {
-	*reading
+	*values.Reading
 	key      catalog.Key
 	resource apiresources.Resource
 	// objectNamespace is empty for a cluster-scoped resource.
@@ -100,7 +103,7 @@ func (a *Adapter) beginCustom(ctx context.Context, namespace string, info provid
 	key, why := catalog.Key{Resource: resource.GroupResource(), Metric: info.Metric}, ""
 	switch {
 	case err != nil:
-		return nil, failure(ctx, stepObjects, err)
+		return nil, values.Failure(ctx, values.StageObjects, err)
 	case !known:
 		key.Resource, why = info.GroupResource, "the cluster has no such resource"
 	case resource.Namespaced && namespace == "":
@@ -109,10 +112,10 @@ func (a *Adapter) beginCustom(ctx context.Context, namespace string, info provid
 		why = "that resource is cluster-scoped, so ask outside a namespace"
 	}
 	if why != "" {
-		traceOf(ctx).fail(stepObjects, "%s: %s", key.Resource, why)
-		return nil, notFound(key, "", why)
+		values.NoteFailure(ctx, values.StageObjects, "%s: %s", key.Resource, why)
+		return nil, values.NotFound(key, "", why)
 	}
-	r, err := a.begin(ctx, key, namespace, selector)
+	r, err := values.Begin(ctx, a.current.Load(), key, namespace, selector)
 	if !resource.Namespaced {
 		namespace = ""
 	}
@@ -120,23 +123,22 @@ func (a *Adapter) beginCustom(ctx context.Context, namespace string, info provid
 }
 
 func (r *customReading) items(ctx context.Context) ([]custom_metrics.MetricValue, error) {
-	values, err := r.values(ctx)
+	found, err := r.Values(ctx)
 	if err != nil {
 		return nil, err
 	}
-	metric := custom_metrics.MetricIdentifier{Name: r.key.Metric, Selector: asLabelSelector(r.request.Selector)}
+	metric := custom_metrics.MetricIdentifier{Name: r.key.Metric, Selector: asLabelSelector(r.Request.Selector)}
 	// The core group reads "/v1", as it does from prometheus-adapter.
 	apiVersion := r.resource.Group + "/" + r.resource.Version
-	items := make([]custom_metrics.MetricValue, len(values))
-	for i, v := range values {
+	items := make([]custom_metrics.MetricValue, len(found))
+	for i, v := range found {
 		items[i] = custom_metrics.MetricValue{
-			DescribedObject: custom_metrics.ObjectReference{APIVersion: apiVersion, Kind: r.resource.Kind, Namespace: r.objectNamespace, Name: v.object},
+			DescribedObject: custom_metrics.ObjectReference{APIVersion: apiVersion, Kind: r.resource.Kind, Namespace: r.objectNamespace, Name: v.Object},
 			Metric:          metric,
-			Timestamp:       metav1.NewTime(v.time),
-			Value:           quantityOf(v.number, len(values)),
+			Timestamp:       metav1.NewTime(v.Time),
+			Value:           values.Quantity(v.Number, len(found)),
 		}
 	}
-	traceOf(ctx).values(values)
 	return items, nil
 }
 

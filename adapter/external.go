@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/custom-metrics-apiserver/pkg/provider"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/values"
 )
 
 const externalGroup = external_metrics.GroupName
@@ -27,20 +28,19 @@ func (a *Adapter) ListAllExternalMetrics() (infos []provider.ExternalMetricInfo)
 // GetExternalMetric returns one item for each row of an external metric's query.
 func (a *Adapter) GetExternalMetric(ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo) (_ *external_metrics.ExternalMetricValueList, err error) {
 	defer observe(ctx, "external", time.Now(), &err)
-	r, err := a.begin(ctx, catalog.Key{Metric: info.Metric}, namespace, selector)
+	r, err := values.Begin(ctx, a.current.Load(), catalog.Key{Metric: info.Metric}, namespace, selector)
 	if err != nil {
 		return nil, err
 	}
-	values, err := r.values(ctx)
+	found, err := r.Values(ctx)
 	if err != nil {
 		return nil, err
 	}
-	items := make([]external_metrics.ExternalMetricValue, len(values))
-	for i, v := range values {
+	items := make([]external_metrics.ExternalMetricValue, len(found))
+	for i, v := range found {
 		items[i] = external_metrics.ExternalMetricValue{
-			MetricName: info.Metric, MetricLabels: v.labels, Timestamp: metav1.NewTime(v.time), Value: quantityOf(v.number, len(values)),
+			MetricName: info.Metric, MetricLabels: v.Labels, Timestamp: metav1.NewTime(v.Time), Value: values.Quantity(v.Number, len(found)),
 		}
 	}
-	traceOf(ctx).values(values)
 	return &external_metrics.ExternalMetricValueList{Items: items}, nil
 }

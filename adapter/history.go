@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -17,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/values"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/rules"
 )
@@ -29,7 +29,7 @@ type Span struct {
 
 // QueryHistory returns the sum of a query's rows at each step that has any, from the default backend.
 func (a *Adapter) QueryHistory(ctx context.Context, query string, span Span) ([]prom.Point, error) {
-	return sumOverTime(ctx, a.current.Load().backends[rules.DefaultBackend].Client, query, span, func(prom.Sample) bool { return true })
+	return sumOverTime(ctx, a.current.Load().Backends[rules.DefaultBackend].Client, query, span, func(prom.Sample) bool { return true })
 }
 
 // History returns a workload's total of one of its autoscaler's metrics over time. Its past pods
@@ -43,30 +43,17 @@ func (a *Adapter) History(ctx context.Context, namespace string, workload autosc
 		if len(validation.IsDNS1123Subdomain(workload.Name)) > 0 {
 			return nil, fmt.Errorf("%q is not a workload's name", workload.Name)
 		}
-		suffix, known := podSuffixes[workload.Kind]
-		if !known {
-			suffix = "-[-a-z0-9]+"
-		}
-		r.request.ObjectPattern = strings.ReplaceAll(workload.Name, ".", "[.]") + suffix
+		r.Request.ObjectPattern = podNamePattern(workload.Kind, workload.Name)
 	}
-	query, err := r.rule.Query(r.request)
+	query, err := r.Rule.Query(r.Request)
 	if err != nil {
 		return nil, err
 	}
-	return sumOverTime(ctx, r.backends[r.rule.Backend].Client, query, span, counts)
-}
-
-// podSuffixes are what each controller puts after its own name. Generated parts have no vowels,
-// which keeps the pods of web-api out of those of web.
-var podSuffixes = map[string]string{
-	"Deployment":            "-[bcdfghjklmnpqrstvwxz2456789]+-[a-z0-9]{5}",
-	"StatefulSet":           "-[0-9]+",
-	"ReplicaSet":            "-[a-z0-9]{5}",
-	"ReplicationController": "-[a-z0-9]{5}",
+	return sumOverTime(ctx, r.Backend.Client, query, span, counts)
 }
 
 // beginHistory finds a metric's rule, and which of its rows count.
-func (a *Adapter) beginHistory(ctx context.Context, namespace string, metric autoscalingv2.MetricSpec) (*reading, func(prom.Sample) bool, error) {
+func (a *Adapter) beginHistory(ctx context.Context, namespace string, metric autoscalingv2.MetricSpec) (*values.Reading, func(prom.Sample) bool, error) {
 	var key catalog.Key
 	var id autoscalingv2.MetricIdentifier
 	var objects []string
@@ -92,27 +79,27 @@ func (a *Adapter) beginHistory(ctx context.Context, namespace string, metric aut
 	if err != nil {
 		return nil, nil, err
 	}
-	r, err := a.begin(ctx, key, namespace, selector)
+	r, err := values.Begin(ctx, a.current.Load(), key, namespace, selector)
 	if err != nil {
 		return nil, nil, err
 	}
-	r.request.Objects = objects
+	r.Request.Objects = objects
 	return r, func(row prom.Sample) bool {
-		object := row.Labels[r.request.ObjectLabel]
-		return r.rule.External() || (object != "" && (objects == nil || object == objects[0]))
+		object := row.Labels[r.Request.ObjectLabel]
+		return r.Rule.External() || (object != "" && (objects == nil || object == objects[0]))
 	}, nil
 }
 
-func (a *Adapter) beginResourceHistory(namespace string, resource corev1.ResourceName, container string) (*reading, func(prom.Sample) bool, error) {
-	g := a.current.Load()
-	if g.config.Resource == nil {
-		return nil, nil, errNoResourceRules
+func (a *Adapter) beginResourceHistory(namespace string, resource corev1.ResourceName, container string) (*values.Reading, func(prom.Sample) bool, error) {
+	set := a.current.Load()
+	if set.Config.Resource == nil {
+		return nil, nil, values.ErrNoResourceRules
 	}
-	queries := g.config.Resource.CPU
+	queries := set.Config.Resource.CPU
 	if resource == corev1.ResourceMemory {
-		queries = g.config.Resource.Memory
+		queries = set.Config.Resource.Memory
 	}
-	return g.resourceReading(queries.Containers, "pod", namespace, nil), func(row prom.Sample) bool {
+	return values.BeginUsage(set, queries.Containers, "pod", namespace, nil), func(row prom.Sample) bool {
 		name := row.Labels[queries.ContainerLabel]
 		return name != "" && (container == "" || name == container)
 	}, queries.Containers.Err
@@ -122,7 +109,7 @@ func sumOverTime(ctx context.Context, client *prom.Client, query string, span Sp
 	sums := map[int64]float64{}
 	err := client.QueryRange(ctx, query, span.Start, span.End, span.Step, func(row prom.Sample) {
 		if counts(row) && !math.IsNaN(row.Point.Value) {
-			sums[row.Point.Time.UnixMilli()] += bounded(row.Point.Value, 1)
+			sums[row.Point.Time.UnixMilli()] += values.Bounded(row.Point.Value, 1)
 		}
 	})
 	if err != nil {

@@ -49,11 +49,11 @@ func observe(ctx context.Context, api string, start time.Time, result *error) {
 // Collector reports the state of each rule.
 func (a *Adapter) Collector() prometheus.Collector {
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
-		g := a.current.Load()
-		for i, rule := range g.config.All() {
+		set := a.current.Load()
+		for i, rule := range set.Config.All() {
 			err, healthy := rule.Err, 0.0
-			if i < len(g.config.Custom)+len(g.config.External) {
-				yield := g.catalog.YieldOf(rule)
+			if i < len(set.Config.Custom)+len(set.Config.External) {
+				yield := set.Catalog.YieldOf(rule)
 				err = yield.Err
 				out <- prometheus.MustNewConstMetric(ruleMetrics, prometheus.GaugeValue, float64(len(yield.Served)), rule.ID)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"github.com/bellows-k8s/bellows/adapter/internal/explain"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
@@ -65,26 +66,23 @@ func (a *Adapter) reload(data []byte, options rules.Options) error {
 		return err
 	}
 	old := a.current.Load()
-	next, err := a.newGeneration(config, old)
+	next, err := old.Next(config)
 	if err != nil {
 		return err
 	}
 	select {
-	case <-next.catalog.Ready():
+	case <-next.Catalog.Ready():
 	case <-time.After(warmUp):
 	}
-	if err := next.breaksRuleOf(a.ctx, old.config); err != nil {
-		next.stopListing()
-		next.stopQueries()
+	if err := checkEdit(a.ctx, next, old.Config); err != nil {
+		next.Close()
 		return err
 	}
 	if config.Resource != nil && !a.servesResource && !a.options.NoResource {
 		klog.InfoS("The file now has resourceRules; metrics.k8s.io is served after a restart")
 	}
 	a.current.Store(next)
-	// Look-ups that began under the old rules still need their lists.
-	time.AfterFunc(warmUp, old.stopListing)
-	time.AfterFunc(retirement, old.stopQueries)
+	old.Retire()
 	return nil
 }
 
@@ -100,13 +98,13 @@ func (a *Adapter) report(ctx context.Context) {
 			}
 		}
 	}
-	g := a.current.Load()
-	offline := g.config.Check()
+	set := a.current.Load()
+	offline := set.Config.Check()
 	log(offline)
 	go func() {
 		select {
-		case <-g.catalog.Ready():
-			log(slices.DeleteFunc(a.liveFindings(g), func(f rules.Finding) bool { return slices.Contains(offline, f) }))
+		case <-set.Catalog.Ready():
+			log(slices.DeleteFunc(explain.LiveFindings(set, a.clusterResolver()), func(f rules.Finding) bool { return slices.Contains(offline, f) }))
 		case <-ctx.Done():
 		}
 	}()

@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/custom-metrics-apiserver/pkg/apiserver"
 	basecmd "sigs.k8s.io/custom-metrics-apiserver/pkg/cmd"
 	metricsserver "sigs.k8s.io/metrics-server/pkg/api"
+
+	"github.com/bellows-k8s/bellows/adapter/internal/resourceapi"
 )
 
 // Serve serves the metrics APIs with base's settings. When ctx ends it turns unready, keeps
@@ -33,7 +35,8 @@ func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdown
 	generic := config.GenericConfig
 	generic.ShutdownDelayDuration = shutdownDelay
 	if a.servesResource {
-		definitions, namer := withResourceDefinitions(generic.OpenAPIConfig.GetDefinitions), openapi.NewDefinitionNamer(apiserver.Scheme, metricsserver.Scheme)
+		definitions := resourceapi.WithDefinitions(generic.OpenAPIConfig.GetDefinitions)
+		namer := openapi.NewDefinitionNamer(apiserver.Scheme, metricsserver.Scheme)
 		v2, v3 := genericapiserver.DefaultOpenAPIConfig(definitions, namer), genericapiserver.DefaultOpenAPIV3Config(definitions, namer)
 		v2.Info, v3.Info = generic.OpenAPIConfig.Info, generic.OpenAPIV3Config.Info
 		generic.OpenAPIConfig, generic.OpenAPIV3Config = v2, v3

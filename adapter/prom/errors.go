@@ -75,6 +75,14 @@ func (e *Error) Error() string {
 	return text
 }
 
+// ReasonOf returns the kind of a backend's failure, or "" for any other error.
+func ReasonOf(err error) Reason {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Reason
+	}
+	return ""
+}
+
 // Describe returns an error's text for an operator: with its Detail, if it has one.
 func Describe(err error) string {
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Detail != "" && failure.Detail != failure.hint {

@@ -1,4 +1,4 @@
-package adapter
+package ruleset
 
 import (
 	"cmp"
@@ -15,11 +15,11 @@ import (
 )
 
 // newBackends makes a client for each backend. One whose settings have not changed keeps its connections.
-func (a *Adapter) newBackends(file *rules.Config, previous map[string]*share.Backend) (map[string]*share.Backend, error) {
+func (o Options) newBackends(file *rules.Config, previous map[string]*share.Backend) (map[string]*share.Backend, error) {
 	backends := map[string]*share.Backend{}
 	// The file's own entry for the default backend, if it has one, comes later and wins.
 	for _, entry := range append([]rules.Backend{{Name: rules.DefaultBackend}}, file.Backends...) {
-		options, minInterval := a.backendOptions(entry)
+		options, minInterval := o.backendOptions(entry)
 		client, err := prom.New(options)
 		if err != nil {
 			return nil, err
@@ -39,8 +39,8 @@ func (a *Adapter) newBackends(file *rules.Config, previous map[string]*share.Bac
 }
 
 // backendOptions lays an entry over the flags or, for a named backend, over nothing but the timeout.
-func (a *Adapter) backendOptions(entry rules.Backend) (prom.Options, time.Duration) {
-	options, minInterval := a.options.Backend, a.options.MinInterval
+func (o Options) backendOptions(entry rules.Backend) (prom.Options, time.Duration) {
+	options, minInterval := o.Backend, o.MinInterval
 	if entry.Name != rules.DefaultBackend {
 		options, minInterval = prom.Options{Timeout: options.Timeout, HTTP: config.DefaultHTTPClientConfig}, 0
 	}

@@ -1,9 +1,10 @@
-package adapter
+package explain
 
 import (
 	"context"
 	"slices"
 
+	"github.com/bellows-k8s/bellows/adapter/internal/ruleset"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/rules"
 )
@@ -22,17 +23,17 @@ type RuleYield struct {
 }
 
 // Survey waits for the first list, and returns each rule's yield and the mistakes that only live data shows.
-func (a *Adapter) Survey(ctx context.Context) ([]RuleYield, []rules.Finding, error) {
-	g := a.current.Load()
+// resolve is nil if there is no cluster.
+func Survey(ctx context.Context, set *ruleset.Set, resolve rules.Resolver) ([]RuleYield, []rules.Finding, error) {
 	select {
-	case <-g.catalog.Ready():
+	case <-set.Catalog.Ready():
 	case <-ctx.Done():
 		return nil, nil, ctx.Err()
 	}
 	var yields []RuleYield
-	findings := a.liveFindings(g)
-	for _, rule := range g.config.Discovered() {
-		yield := g.catalog.YieldOf(rule)
+	findings := LiveFindings(set, resolve)
+	for _, rule := range set.Config.Discovered() {
+		yield := set.Catalog.YieldOf(rule)
 		served := []string{}
 		for _, key := range yield.Served {
 			served = append(served, key.String())
@@ -60,13 +61,14 @@ func (a *Adapter) Survey(ctx context.Context) ([]RuleYield, []rules.Finding, err
 	return yields, findings, nil
 }
 
-func (a *Adapter) liveFindings(g *generation) []rules.Finding {
+// LiveFindings returns the mistakes that the lists and the cluster show. It sends no query, so the server logs them too.
+func LiveFindings(set *ruleset.Set, resolve rules.Resolver) []rules.Finding {
 	// The chart's default rules clash with each other by design, and have no line.
-	findings := slices.DeleteFunc(slices.Clone(g.catalog.Clashes()), func(f rules.Finding) bool { return f.Line == 0 })
-	if a.resources != nil {
-		for _, rule := range g.config.Custom {
+	findings := slices.DeleteFunc(slices.Clone(set.Catalog.Clashes()), func(f rules.Finding) bool { return f.Line == 0 })
+	if resolve != nil {
+		for _, rule := range set.Config.Custom {
 			if rule.Err == nil {
-				findings = append(findings, rule.UnknownResources(a.resolve)...)
+				findings = append(findings, rule.UnknownResources(resolve)...)
 			}
 		}
 	}

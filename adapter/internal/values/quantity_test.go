@@ -1,4 +1,4 @@
-package adapter
+package values
 
 import (
 	"math"
@@ -17,14 +17,14 @@ func TestQuantityOf(t *testing.T) {
 		{8e15 + 1, "8000000000000001"},
 		{1e16, "1T"}, {math.Inf(1), "1T"}, {math.Inf(-1), "-1T"},
 	} {
-		assert.Equal(t, c.want, new(quantityOf(c.number, 1)).String(), c.number)
+		assert.Equal(t, c.want, new(Quantity(c.number, 1)).String(), c.number)
 	}
 }
 
 func TestQuantitiesOfAnAnswerAddUpWithoutWrapping(t *testing.T) {
 	for _, number := range []float64{8e15, 1e16, math.MaxFloat64, math.Inf(1)} {
 		for _, items := range []int{1, 2, 1500, 100_000} {
-			milli := new(quantityOf(number, items)).MilliValue()
+			milli := new(Quantity(number, items)).MilliValue()
 			assert.Greater(t, milli, int64(1e12), "%v in %d items", number, items)
 			assert.LessOrEqual(t, milli, math.MaxInt64/int64(items), "%v in %d items", number, items)
 		}

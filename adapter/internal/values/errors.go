@@ -1,4 +1,4 @@
-package adapter
+package values
 
 import (
 	"context"
@@ -10,13 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/ruleset"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
-// failure turns an error into an API error, and ends the trace at the given step.
-func failure(ctx context.Context, step string, err error) error {
-	traceOf(ctx).fail(step, "%s", prom.Describe(err))
+// Failure turns an error into an API error, and tells the observer at which stage it came.
+func Failure(ctx context.Context, stage Stage, err error) error {
+	NoteFailure(ctx, stage, "%s", prom.Describe(err))
 	return apiError(err)
 }
 
@@ -30,8 +31,8 @@ func apiError(err error) error {
 	}}
 }
 
-// notFound starts with the words that scripts written for prometheus-adapter look for.
-func notFound(key catalog.Key, name, why string) error {
+// NotFound starts with the words that scripts written for prometheus-adapter look for.
+func NotFound(key catalog.Key, name, why string) error {
 	message := "the server could not find the metric " + key.Metric
 	if !key.Resource.Empty() {
 		message += " for " + key.Resource.String()
@@ -45,13 +46,13 @@ func notFound(key catalog.Key, name, why string) error {
 }
 
 // unlisted says why there is no such metric. listErr is the failure of a rule that might have given it.
-func (g *generation) unlisted(key catalog.Key, listErr error) error {
-	if listErr != nil && !isRefusal(listErr) {
+func unlisted(set *ruleset.Set, key catalog.Key, listErr error) error {
+	if listErr != nil && prom.ReasonOf(listErr) != prom.Refused {
 		return apiError(fmt.Errorf("cannot tell whether the metric %s exists: %w", key, listErr))
 	}
 	why := "no rule gives that name"
-	if candidates := g.catalog.Candidates(key); len(candidates) > 0 {
-		why = abridge(ruleNames(candidates)) + " could give that name, but found no such series"
+	if candidates := set.Catalog.Candidates(key); len(candidates) > 0 {
+		why = Abridge(ruleNames(candidates)) + " could give that name, but found no such series"
 		if !key.Resource.Empty() {
 			why += " with a label for " + key.Resource.String()
 		}
@@ -59,20 +60,10 @@ func (g *generation) unlisted(key catalog.Key, listErr error) error {
 	if listErr != nil {
 		why += "; " + listErr.Error()
 	}
-	if broken := g.brokenRules(key); len(broken) > 0 {
-		why += "; " + abridge(ruleNames(broken)) + " cannot be used, see bellows check"
+	if broken := set.Broken(key); len(broken) > 0 {
+		why += "; " + Abridge(ruleNames(broken)) + " cannot be used, see bellows check"
 	}
-	return notFound(key, "", why)
-}
-
-// brokenRules returns the rules for the key's API group that cannot work.
-func (g *generation) brokenRules(key catalog.Key) (broken []*rules.Rule) {
-	for _, rule := range g.config.Discovered() {
-		if rule.Err != nil && rule.External() == key.Resource.Empty() {
-			broken = append(broken, rule)
-		}
-	}
-	return broken
+	return NotFound(key, "", why)
 }
 
 func ruleNames(list []*rules.Rule) []string {

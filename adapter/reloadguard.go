@@ -2,24 +2,24 @@ package adapter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/bellows-k8s/bellows/adapter/internal/ruleset"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
 var promql = parser.NewParser(parser.Options{EnableExperimentalFunctions: true})
 
-// breaksRuleOf refuses an edit after which one rule is newly broken and one that worked is gone:
+// checkEdit refuses an edit after which one rule is newly broken and one that worked is gone:
 // most likely they are the same, and HPAs depend on it. A broken rule that is only added harms
 // nobody, and is let in.
-func (g *generation) breaksRuleOf(ctx context.Context, old *rules.Config) error {
-	before, after := old.All(), g.config.All()
+func checkEdit(ctx context.Context, set *ruleset.Set, old *rules.Config) error {
+	before, after := old.All(), set.Config.All()
 	isIn := func(list []*rules.Rule, rule *rules.Rule) bool {
 		return slices.ContainsFunc(list, func(r *rules.Rule) bool { return (r.Err == nil) == (rule.Err == nil) && r.SameAs(rule) })
 	}
@@ -35,7 +35,7 @@ func (g *generation) breaksRuleOf(ctx context.Context, old *rules.Config) error 
 		if rule.Err != nil {
 			return fmt.Errorf("the edit breaks a rule: %w", rule.Err)
 		}
-		if err := g.refusal(ctx, rule); err != nil {
+		if err := refusal(ctx, set, rule); err != nil {
 			return fmt.Errorf("the edit breaks %s: %s", rule, prom.Describe(err))
 		}
 	}
@@ -44,9 +44,9 @@ func (g *generation) breaksRuleOf(ctx context.Context, old *rules.Config) error 
 
 // refusal tells a slip from a dialect: what is not PromQL is put to the backend. One that does not
 // answer is given the benefit of the doubt.
-func (g *generation) refusal(ctx context.Context, rule *rules.Rule) error {
-	if slices.Contains(g.config.Discovered(), rule) {
-		if err := g.catalog.YieldOf(rule).Err; isRefusal(err) {
+func refusal(ctx context.Context, set *ruleset.Set, rule *rules.Rule) error {
+	if slices.Contains(set.Config.Discovered(), rule) {
+		if err := set.Catalog.YieldOf(rule).Err; prom.ReasonOf(err) == prom.Refused {
 			return err
 		}
 	}
@@ -55,7 +55,7 @@ func (g *generation) refusal(ctx context.Context, rule *rules.Rule) error {
 		probe.ObjectLabel, probe.Objects = "pod", []string{"bellows-probe"}
 	}
 	if query, err := rule.Query(probe); err == nil && !isPromQL(query) {
-		if _, err := g.backends[rule.Backend].Query(ctx, query, time.Now()); isRefusal(err) {
+		if _, err := set.Backends[rule.Backend].Query(ctx, query, time.Now()); prom.ReasonOf(err) == prom.Refused {
 			return err
 		}
 	}
@@ -65,9 +65,4 @@ func (g *generation) refusal(ctx context.Context, rule *rules.Rule) error {
 func isPromQL(query string) bool {
 	_, err := promql.ParseExpr(query)
 	return err == nil
-}
-
-func isRefusal(err error) bool {
-	failure, ok := errors.AsType[*prom.Error](err)
-	return ok && failure.Reason == prom.Refused
 }

@@ -1,4 +1,4 @@
-package adapter
+package explain
 
 import (
 	"context"
@@ -13,13 +13,16 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/values"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 )
 
+var promql = parser.NewParser(parser.Options{EnableExperimentalFunctions: true})
+
 // whyNoRows adds each selector's matchers one by one, to find the first that leaves no series.
 // It costs a query for each, and so is for explain only.
-func (r *reading) whyNoRows(ctx context.Context) string {
-	query, err := r.rule.Query(r.request)
+func whyNoRows(ctx context.Context, r *values.Reading) string {
+	query, err := r.Rule.Query(r.Request)
 	if err != nil {
 		return err.Error()
 	}
@@ -33,7 +36,7 @@ func (r *reading) whyNoRows(ctx context.Context) string {
 			matchers = slices.Concat(matchers[i:i+1], matchers[:i], matchers[i+1:])
 		}
 		for i, matcher := range matchers {
-			remaining, err := r.labelValues(ctx, matchers[:i+1], matcher.Name)
+			remaining, err := labelValues(ctx, r, matchers[:i+1], matcher.Name)
 			switch {
 			case err != nil:
 				return "looking for the cause failed: " + prom.Describe(err)
@@ -43,25 +46,25 @@ func (r *reading) whyNoRows(ctx context.Context) string {
 				return fmt.Sprintf("no series with %s has a recent sample", matcher)
 			}
 			// The same call has just worked with one more matcher.
-			before, _ := r.labelValues(ctx, matchers[:i], matcher.Name)
+			before, _ := labelValues(ctx, r, matchers[:i], matcher.Name)
 			if slices.Equal(before, []string{`""`}) {
 				return fmt.Sprintf("the matcher %s excludes everything: the series have no label %s", matcher, matcher.Name)
 			}
-			return fmt.Sprintf("the matcher %s excludes everything: the series have %s = %s", matcher, matcher.Name, abridge(before))
+			return fmt.Sprintf("the matcher %s excludes everything: the series have %s = %s", matcher, matcher.Name, values.Abridge(before))
 		}
 	}
 	return "every selector has series, so the expression removes them: a rate needs two samples in its range, a join equal labels, a comparison a match"
 }
 
 // labelValues returns the quoted values of a label among the series that match.
-func (r *reading) labelValues(ctx context.Context, matchers []*promlabels.Matcher, label string) (values []string, _ error) {
+func labelValues(ctx context.Context, r *values.Reading, matchers []*promlabels.Matcher, label string) (quoted []string, _ error) {
 	count := &parser.AggregateExpr{Op: parser.COUNT, Grouping: []string{label}, Expr: &parser.VectorSelector{LabelMatchers: matchers}}
-	result, err := r.backends[r.rule.Backend].Query(ctx, count.String(), time.Now())
+	result, err := r.Backend.Query(ctx, count.String(), time.Now())
 	for _, sample := range result.Samples {
-		values = append(values, strconv.Quote(sample.Labels[label]))
+		quoted = append(quoted, strconv.Quote(sample.Labels[label]))
 	}
-	slices.Sort(values)
-	return values, err
+	slices.Sort(quoted)
+	return quoted, err
 }
 
 // similarKeys returns the metrics that someone who asked for key may have meant.

@@ -1,4 +1,4 @@
-package adapter
+package values
 
 import (
 	"math"
@@ -13,9 +13,9 @@ const (
 	offScale = 1e12
 )
 
-// bounded makes a sample safe to add to the others of an answer with so many items. NaN is 0: an
+// Bounded makes a sample safe to add to the others of an answer with so many items. NaN is 0: an
 // idle latency quantile is 0/0.
-func bounded(number float64, items int) float64 {
+func Bounded(number float64, items int) float64 {
 	if math.IsNaN(number) {
 		return 0
 	}
@@ -26,9 +26,9 @@ func bounded(number float64, items int) float64 {
 	return math.Copysign(min(size, largest/float64(max(items, 1))), number)
 }
 
-// quantityOf rounds to the nearest thousandth or, below a thousandth, billionth.
-func quantityOf(number float64, items int) resource.Quantity {
-	number = bounded(number, items)
+// Quantity rounds to the nearest thousandth or, below a thousandth, billionth.
+func Quantity(number float64, items int) resource.Quantity {
+	number = Bounded(number, items)
 	if math.Abs(number) < 1e-3 {
 		return *resource.NewScaledQuantity(int64(math.Round(number*1e9)), resource.Nano)
 	}

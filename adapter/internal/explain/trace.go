@@ -1,0 +1,138 @@
+// Package explain tells an operator what the rules give, and why a request got its answer.
+package explain
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	promlabels "github.com/prometheus/prometheus/model/labels"
+
+	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/ruleset"
+	"github.com/bellows-k8s/bellows/adapter/internal/share"
+	"github.com/bellows-k8s/bellows/adapter/internal/values"
+	"github.com/bellows-k8s/bellows/adapter/prom"
+)
+
+const rowsShown = 20
+
+// Trace is the way that one request took. It shows what the backend returned, whoever's it is, so
+// no API route offers it.
+type Trace struct {
+	Steps []Step `json:"steps"`
+	// EmptyAt names the step at which the answer became empty or failed, if it did.
+	EmptyAt string `json:"emptyAt,omitempty"`
+}
+
+// Step is one line of a trace.
+type Step struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// WithTrace returns a context in which one request records its way.
+func WithTrace(ctx context.Context) (context.Context, *Trace) {
+	trace := &Trace{}
+	return values.WithObserver(ctx, tracer{trace}), trace
+}
+
+// tracer is the values.Observer that writes a Trace. It is a type of its own because Trace is public.
+type tracer struct{ *Trace }
+
+func (t tracer) Note(stage values.Stage, text string) {
+	t.Steps = append(t.Steps, Step{string(stage), text})
+}
+
+func (t tracer) NoteFailure(stage values.Stage, text string) {
+	t.Note(stage, text)
+	if t.EmptyAt == "" {
+		t.EmptyAt = string(stage)
+	}
+}
+
+func (t tracer) step(stage values.Stage, format string, args ...any) {
+	t.Note(stage, fmt.Sprintf(format, args...))
+}
+
+func (t tracer) fail(stage values.Stage, format string, args ...any) {
+	t.NoteFailure(stage, fmt.Sprintf(format, args...))
+}
+
+func (t tracer) Unlisted(_ context.Context, set *ruleset.Set, key catalog.Key) {
+	candidates := set.Catalog.Candidates(key)
+	if len(candidates) == 0 {
+		t.fail(values.StageRule, "no rule gives the name %s", key.Metric)
+	}
+	for _, rule := range candidates {
+		if yield := set.Catalog.YieldOf(rule); yield.Err != nil {
+			t.fail(values.StageRule, "%s cannot list its series: %s", rule, prom.Describe(yield.Err))
+		} else {
+			t.fail(values.StageRule, "%s could give %s, but does not: %s matches %d series names, %d pass its filters and %d have a resource label",
+				rule, key, rule.Selector(), yield.Matched, yield.Passed, yield.Mapped)
+		}
+	}
+	for _, rule := range set.Broken(key) {
+		t.step(values.StageRule, "a rule cannot be used: %v", rule.Err)
+	}
+	if similar := similarKeys(set.Catalog.Keys(), key); len(similar) > 0 {
+		t.step(values.StageRule, "served under a similar name: %s", values.Abridge(similar))
+	}
+}
+
+func (t tracer) Query(_ context.Context, r *values.Reading) {
+	for _, finding := range r.Rule.Check() {
+		t.step(values.StageRule, "%s: %v", finding.Severity, &finding)
+	}
+	if query, err := r.Rule.Query(r.Request); err == nil {
+		t.step(values.StageQuery, "%s", query)
+	}
+}
+
+func (t tracer) Rows(ctx context.Context, r *values.Reading, answer *share.Answer) {
+	if len(answer.Rows) == 0 {
+		t.fail(values.StageRows, "none: %s", whyNoRows(ctx, r))
+	}
+	count := 0
+	var strangers []string
+	for _, object := range slices.Sorted(maps.Keys(answer.Rows)) {
+		for _, row := range values.InLabelOrder(answer.Rows[object]) {
+			if count++; count <= rowsShown {
+				t.step(values.StageRows, "%s %v", promlabels.FromMap(row.Labels), row.Point.Value)
+			}
+		}
+		if object != "" && !slices.Contains(r.Request.Objects, object) {
+			strangers = append(strangers, object)
+		}
+	}
+	if count > rowsShown {
+		t.step(values.StageRows, "and %d more", count-rowsShown)
+	}
+	if nameless := len(answer.Rows[""]); nameless > 0 && !r.Rule.External() {
+		t.step(values.StageDropped, "%d without the label %s", nameless, r.Request.ObjectLabel)
+	}
+	if len(strangers) > 0 {
+		t.step(values.StageDropped, "rows for objects that were not asked about: %s", values.Abridge(strangers))
+	}
+}
+
+func (t tracer) Values(_ context.Context, found []values.Value) {
+	if len(found) == 0 {
+		if t.EmptyAt == "" {
+			t.EmptyAt = string(values.StageDropped)
+		}
+		return
+	}
+	t.EmptyAt = ""
+	for _, v := range found[:min(len(found), rowsShown)] {
+		name := v.Object
+		if name == "" {
+			name = promlabels.FromMap(v.Labels).String()
+		}
+		t.step(values.StageValues, "%s = %s", name, new(values.Quantity(v.Number, len(found))))
+	}
+	if len(found) > rowsShown {
+		t.step(values.StageValues, "and %d more", len(found)-rowsShown)
+	}
+}

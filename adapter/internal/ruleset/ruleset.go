@@ -1,0 +1,104 @@
+// Package ruleset puts one version of the rules to work: a client for each backend, a Sharer for
+// each rule, and the catalog of their metrics.
+package ruleset
+
+import (
+	"context"
+	"time"
+
+	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/share"
+	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/rules"
+)
+
+// retirement is how long replaced rules keep working for the requests that began under them.
+const retirement = time.Minute
+
+// Options are the settings that stay the same from one version of the rules to the next.
+type Options struct {
+	// Backend is the default backend, and MinInterval its least time between equal queries.
+	Backend     prom.Options
+	MinInterval time.Duration
+	QueryReuse  time.Duration
+	Catalog     catalog.Options
+}
+
+// Set is one version of the rules, at work. It is safe for concurrent use.
+type Set struct {
+	Config   *rules.Config
+	Backends map[string]*share.Backend
+	Catalog  *catalog.Catalog
+
+	ctx                      context.Context
+	options                  Options
+	sharers                  map[*rules.Rule]*share.Sharer
+	stopListing, stopQueries context.CancelFunc
+}
+
+// Running is a rule with what it needs to answer. Backend and Sharer may be nil if Rule.Err is set.
+type Running struct {
+	Rule    *rules.Rule
+	Backend *share.Backend
+	Sharer  *share.Sharer
+}
+
+// Start returns the first set. It and those that follow it stop when ctx ends.
+func Start(ctx context.Context, config *rules.Config, options Options) (*Set, error) {
+	return (&Set{ctx: ctx, options: options}).Next(config)
+}
+
+// Next returns the set for edited rules. Both work until the caller closes or retires one.
+func (s *Set) Next(config *rules.Config) (*Set, error) {
+	backends, err := s.options.newBackends(config, s.Backends)
+	if err != nil {
+		return nil, err
+	}
+	next := &Set{Config: config, Backends: backends, ctx: s.ctx, options: s.options, sharers: map[*rules.Rule]*share.Sharer{}}
+	var listing, querying context.Context
+	listing, next.stopListing = context.WithCancel(s.ctx)
+	querying, next.stopQueries = context.WithCancel(s.ctx)
+	for _, rule := range config.All() {
+		if rule.Err == nil {
+			next.sharers[rule] = share.New(querying, rule, backends[rule.Backend], s.options.QueryReuse)
+		}
+	}
+	options := s.options.Catalog
+	options.Backends = backends
+	next.Catalog = catalog.Start(listing, config.Discovered(), options, s.Catalog)
+	return next, nil
+}
+
+// Close ends a set that has answered no request.
+func (s *Set) Close() {
+	s.stopListing()
+	s.stopQueries()
+}
+
+// Retire ends a set once the requests that began under it have had time to finish.
+func (s *Set) Retire() {
+	time.AfterFunc(5*time.Second, s.stopListing)
+	time.AfterFunc(retirement, s.stopQueries)
+}
+
+// Running returns a rule of this set with its backend and Sharer.
+func (s *Set) Running(rule *rules.Rule) Running {
+	return Running{rule, s.Backends[rule.Backend], s.sharers[rule]}
+}
+
+// Broken returns the rules for the key's API group that cannot work.
+func (s *Set) Broken(key catalog.Key) (broken []*rules.Rule) {
+	for _, rule := range s.Config.Discovered() {
+		if rule.Err != nil && rule.External() == key.Resource.Empty() {
+			broken = append(broken, rule)
+		}
+	}
+	return broken
+}
+
+// Sweep lets go of stale answers.
+func (s *Set) Sweep() {
+	for _, sharer := range s.sharers {
+		sharer.Sweep()
+	}
+}

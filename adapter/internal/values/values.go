@@ -1,0 +1,204 @@
+// Package values is the one path from a rule to values, whichever API or caller asks.
+//
+// Begin finds a metric's rule in the catalog. Reading.Values gets the rows from the rule's Sharer,
+// matches them to objects and fills the gaps with the rule's default. Errors are API errors, whose
+// text any tenant may see. An Observer in the context is told of each stage.
+package values
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	promlabels "github.com/prometheus/prometheus/model/labels"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apiserver/pkg/warning"
+
+	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/ruleset"
+	"github.com/bellows-k8s/bellows/adapter/internal/share"
+	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/rules"
+)
+
+// Value is one item of an answer.
+type Value struct {
+	// Object is empty for an external metric.
+	Object string
+	Labels map[string]string
+	Number float64
+	Time   time.Time
+}
+
+// Reading is one request on its way from a rule to values.
+type Reading struct {
+	ruleset.Running
+	Request rules.Request
+	// Exists, if set, must confirm an object before it gets the rule's default.
+	Exists func(context.Context, string) (bool, error)
+}
+
+// Begin finds the rule for a metric. For a custom metric the caller then sets Request.Objects.
+func Begin(ctx context.Context, set *ruleset.Set, key catalog.Key, namespace string, selector labels.Selector) (*Reading, error) {
+	binding, found, err := set.Catalog.Find(ctx, key)
+	if !found {
+		observerOf(ctx).Unlisted(ctx, set, key)
+		return nil, unlisted(set, key, err)
+	}
+	Note(ctx, StageRule, "%s gives %s from the series %s", binding.Rule, binding.Key, binding.Series)
+	r := &Reading{
+		Running: set.Running(binding.Rule),
+		Request: rules.Request{Series: binding.Series, Selector: selector, ObjectLabel: binding.ObjectLabel},
+	}
+	if namespace != "" && r.Rule.Namespaced() {
+		if binding.NamespaceLabel == "" {
+			return nil, Failure(ctx, StageRule, r.Rule.NoNamespaceLabel())
+		}
+		r.Request.NamespaceLabel, r.Request.Namespace = binding.NamespaceLabel, namespace
+	}
+	return r, nil
+}
+
+// ask gets the rows for the request.
+func (r *Reading) ask(ctx context.Context) (*share.Answer, error) {
+	if r.Rule.Err != nil {
+		return nil, Failure(ctx, StageRule, r.Rule.Err)
+	}
+	observerOf(ctx).Query(ctx, r)
+	answer, err := r.Sharer.Ask(ctx, r.Request)
+	if err == nil && answer.Scalar && !r.Rule.External() {
+		err = fmt.Errorf("the query of %s gives a scalar, which describes no object", r.Rule)
+	}
+	if err != nil {
+		return nil, Failure(ctx, StageQuery, err)
+	}
+	observerOf(ctx).Rows(ctx, r, answer)
+	return answer, nil
+}
+
+// Values returns one value for each object that has one or, for an external metric, one for each row.
+func (r *Reading) Values(ctx context.Context) ([]Value, error) {
+	values, err := r.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	observerOf(ctx).Values(ctx, values)
+	return values, nil
+}
+
+func (r *Reading) read(ctx context.Context) ([]Value, error) {
+	answer, err := r.ask(ctx)
+	if err != nil {
+		return nil, err
+	}
+	objects := r.Request.Objects
+	if r.Rule.External() {
+		objects = []string{""}
+	}
+	values := make([]Value, 0, len(objects))
+	var absent, doubled []string
+	for _, object := range objects {
+		rows := InLabelOrder(answer.Rows[object])
+		if len(rows) == 0 {
+			absent = append(absent, object)
+		}
+		if len(rows) > 1 && object != "" {
+			doubled, rows = append(doubled, object), rows[len(rows)-1:]
+		}
+		for _, row := range rows {
+			if math.IsNaN(row.Point.Value) && r.Rule.NaNIsMissing {
+				Note(ctx, StageDropped, "%s is NaN, and the rule says onNaN: missing", promlabels.FromMap(row.Labels))
+				continue
+			}
+			values = append(values, Value{object, row.Labels, row.Point.Value, row.Point.Time})
+		}
+	}
+	if len(doubled) > 0 {
+		warn(ctx, "the query of %s gives several rows for %s, and only the last in label order is used; aggregate by (<<.GroupBy>>)", r.Rule, Abridge(doubled))
+	}
+	// Rows that no object can claim mean a faulty query, not idleness; but "or vector(0)" is no fault.
+	unclaimed := !r.Rule.External() && len(absent) == len(objects) && len(answer.Rows[""]) > 0
+	if unclaimed && r.Rule.Default != nil {
+		unclaimed = slices.ContainsFunc(answer.Rows[""], func(row prom.Sample) bool { return row.Point.Value != 0 })
+	}
+	if unclaimed {
+		warn(ctx, "the query of %s gives rows without the label %s, which describe no object; aggregate by (<<.GroupBy>>)", r.Rule, r.Request.ObjectLabel)
+		return nil, nil
+	}
+	defaults, err := r.defaults(ctx, absent, answer.Time)
+	return append(values, defaults...), err
+}
+
+// defaults returns the rule's default for objects that exist and have no series.
+func (r *Reading) defaults(ctx context.Context, absent []string, at time.Time) (values []Value, _ error) {
+	if len(absent) == 0 {
+		return nil, nil
+	}
+	if r.Rule.Default == nil {
+		if !r.Rule.External() {
+			Note(ctx, StageDropped, "no row for %s", Abridge(absent))
+		}
+		return nil, nil
+	}
+	allowed, err := r.Sharer.AllowsDefault(ctx, r.Request)
+	if err != nil {
+		return nil, Failure(ctx, StageQuery, fmt.Errorf("defaultIf: %w", err))
+	}
+	if !allowed {
+		warn(ctx, "the default of %s is not applied, because its defaultIf query is empty", r.Rule)
+		return nil, nil
+	}
+	for _, object := range absent {
+		if r.Exists != nil {
+			if exists, err := r.Exists(ctx, object); err != nil {
+				return nil, Failure(ctx, StageObjects, err)
+			} else if !exists {
+				Note(ctx, StageDropped, "%s does not exist, so it gets no default", object)
+				continue
+			}
+		}
+		values = append(values, Value{Object: object, Number: *r.Rule.Default, Time: at})
+	}
+	Note(ctx, StageRows, "%d with no series get the rule's default, %v", len(values), *r.Rule.Default)
+	return values, nil
+}
+
+// InLabelOrder sorts rows by their labels, so that answers do not depend on the backend's order.
+func InLabelOrder(rows []prom.Sample) []prom.Sample {
+	if len(rows) < 2 {
+		return rows
+	}
+	type keyed struct {
+		labels promlabels.Labels
+		row    prom.Sample
+	}
+	sorted := make([]keyed, len(rows))
+	for i, row := range rows {
+		sorted[i] = keyed{promlabels.FromMap(row.Labels), row}
+	}
+	slices.SortFunc(sorted, func(a, b keyed) int { return promlabels.Compare(a.labels, b.labels) })
+	rows = make([]prom.Sample, len(rows))
+	for i, k := range sorted {
+		rows[i] = k.row
+	}
+	return rows
+}
+
+// warn adds a Warning header to the reply.
+func warn(ctx context.Context, format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	warning.AddWarning(ctx, "", text)
+	Note(ctx, StageDropped, "%s", text)
+}
+
+// Abridge joins the first few names, and counts the rest.
+func Abridge(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
