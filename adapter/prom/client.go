@@ -11,14 +11,15 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/common/config"
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/sigv4"
+	"golang.org/x/sync/singleflight"
 	"k8s.io/client-go/rest"
 )
 
@@ -58,8 +59,9 @@ type Client struct {
 	// getOnly is set once a long query has worked by GET after failing by POST.
 	getOnly atomic.Bool
 
-	mu   sync.Mutex
-	http *http.Client
+	// http is nil until it has been set up.
+	http      atomic.Pointer[http.Client]
+	settingUp singleflight.Group
 }
 
 // New checks the options. It reads no file and makes no connection.
@@ -82,22 +84,6 @@ func New(options Options) (*Client, error) {
 // Options returns what the client was made from.
 func (c *Client) Options() Options { return c.options }
 
-// Prepare reads the client's certificates and credentials. Each request does so too until it has
-// worked, so that a file which is mounted late needs no restart.
-func (c *Client) Prepare() error {
-	_, err := c.httpClient()
-	return err
-}
-
-func (c *Client) httpClient() (_ *http.Client, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.http == nil {
-		c.http, err = newHTTPClient(c.options)
-	}
-	return c.http, err
-}
-
 // call makes one request, and hands a 2xx reply's body to read.
 func (c *Client) call(ctx context.Context, endpoint string, params url.Values, read func(io.Reader) error) error {
 	start := time.Now()
@@ -115,6 +101,10 @@ func (c *Client) call(ctx context.Context, endpoint string, params url.Values, r
 }
 
 func (c *Client) exchange(ctx context.Context, endpoint string, params url.Values, read func(io.Reader) error) error {
+	// Without this a backend behind a proxy works on at a query that nobody waits for.
+	if strings.HasPrefix(endpoint, "query") && !c.base.Query().Has("timeout") {
+		params.Set("timeout", model.Duration(c.options.Timeout).String())
+	}
 	verb, form := c.options.Verb, params.Encode()
 	switch {
 	case endpoint == namesEndpoint: // Prometheus takes no POST there.
@@ -136,11 +126,15 @@ func (c *Client) exchange(ctx context.Context, endpoint string, params url.Value
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
 		failure := statusError(response)
-		failure.Detail = c.withoutSecrets(failure.Detail, response.Request)
+		failure.Detail = withoutSecrets(failure.Detail, c.base, response.Request)
 		return failure
 	}
 	if err := read(response.Body); err != nil {
-		if _, classified := errors.AsType[*Error](err); classified || ctx.Err() != nil {
+		if failure, classified := errors.AsType[*Error](err); classified {
+			failure.Detail = withoutSecrets(failure.Detail, c.base, response.Request)
+			return failure
+		}
+		if ctx.Err() != nil {
 			return err
 		}
 		return &Error{Reason: BadReply, Detail: err.Error()}
@@ -148,35 +142,13 @@ func (c *Client) exchange(ctx context.Context, endpoint string, params url.Value
 	return nil
 }
 
-// withoutSecrets blanks what could be a credential in a reply's text. Proxies quote the requests that they turn down.
-func (c *Client) withoutSecrets(text string, sent *http.Request) string {
-	const shortestSecret = 5
-	var secrets []string
-	for name, values := range sent.Header {
-		if name != "User-Agent" && name != "Content-Type" {
-			secrets = append(secrets, strings.Fields(strings.Join(values, " "))...)
-		}
-	}
-	for _, values := range c.base.Query() {
-		for _, value := range values {
-			secrets = append(secrets, value, url.QueryEscape(value))
-		}
-	}
-	_, password, _ := sent.BasicAuth()
-	for _, secret := range append(secrets, password) {
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "<secret>")
-		}
-	}
-	return text
-}
-
 func refusesVerb(status int) bool {
-	return status == http.StatusMethodNotAllowed || status == http.StatusForbidden || status == http.StatusNotFound || status == http.StatusNotImplemented
+	return status == http.StatusMethodNotAllowed || status == http.StatusForbidden ||
+		status == http.StatusNotFound || status == http.StatusNotImplemented
 }
 
 func (c *Client) send(ctx context.Context, verb, endpoint, form string) (*http.Response, error) {
-	client, err := c.httpClient()
+	client, err := c.httpClient(ctx)
 	if err != nil {
 		return nil, &Error{Reason: Misconfigured, Detail: err.Error()}
 	}
@@ -193,10 +165,15 @@ func (c *Client) send(ctx context.Context, verb, endpoint, form string) (*http.R
 	}
 	if verb == http.MethodPost {
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		// Lets net/http send it again if a kept-alive connection turns out to be closed.
-		request.Header["Idempotency-Key"] = nil
 	}
 	maps.Copy(request.Header, c.options.Headers.Clone())
-	request.Host = c.options.Headers.Get("Host")
-	return client.Do(request)
+	request.Host = request.Header.Get("Host")
+	request.Header.Del("Host")
+	response, err := client.Do(request)
+	if err != nil && c.options.SigV4 != nil && strings.Contains(err.Error(), "error retrieving credentials") {
+		// The signer would wait for the same hung call to the token service for ever.
+		c.http.CompareAndSwap(client, nil)
+		return nil, &Error{Reason: Misconfigured, Detail: errors.Unwrap(err).Error()}
+	}
+	return response, err
 }

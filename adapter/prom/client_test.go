@@ -74,6 +74,17 @@ func TestRequestsKeepTheURLsPathAndParametersAndTheHeaders(t *testing.T) {
 	}
 }
 
+func TestTheBackendIsToldTheTimeoutUnlessTheURLHasOne(t *testing.T) {
+	for url, want := range map[string]string{"": "1m", "?timeout=5s": "5s"} {
+		client, requests := recording(t, success(`"data":null`), Options{URL: url})
+		_, err := client.Query(t.Context(), "a", time.Now())
+		require.NoError(t, err)
+		require.NoError(t, client.QueryRange(t.Context(), "a", time.Unix(1, 0), time.Unix(2, 0), time.Second, func(Sample) {}))
+		made := requests()
+		assert.Equal(t, [][]string{{want}, {want}}, [][]string{made[0].Form["timeout"], made[1].Form["timeout"]})
+	}
+}
+
 func TestALongQueryGoesByPOST(t *testing.T) {
 	client, requests := recording(t, success(oneRow), Options{})
 	long := strings.Repeat("a", 8<<10)

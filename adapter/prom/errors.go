@@ -3,15 +3,12 @@ package prom
 import (
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -115,51 +112,4 @@ func classify(ctx context.Context, err error) *Error {
 		failure.hint = "its TLS certificate is not trusted"
 	}
 	return failure
-}
-
-func statusError(response *http.Response) *Error {
-	failure := &Error{Reason: ServerError, Status: response.StatusCode}
-	// An unreadable body only costs the detail.
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
-	var reply envelope
-	if json.Unmarshal(body, &reply) == nil {
-		failure.Detail = reply.Error
-	} else if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
-		failure.Detail = strings.TrimSpace(string(body))
-	}
-	switch response.StatusCode {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		// A proxy may quote the credentials that it turned down.
-		failure.Reason, failure.Detail = Denied, ""
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
-		failure.Reason, failure.RetryAfter = Overloaded, time.Duration(seconds)*time.Second
-		if reply.ErrorType == "timeout" || response.StatusCode == http.StatusGatewayTimeout {
-			failure.Reason = Timeout
-		}
-	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong, http.StatusRequestHeaderFieldsTooLarge:
-		failure.Reason, failure.hint = Refused, refusalHint(failure.Detail)
-	case http.StatusNotFound:
-		failure.hint = "the URL's path does not lead to the Prometheus API"
-	}
-	return failure
-}
-
-// refusalHint names the well-known causes of a refusal, whose own text can hold any tenant's labels.
-func refusalHint(detail string) string {
-	for _, known := range []struct{ phrase, hint string }{
-		{"parse error", "it does not parse"},
-		{"cannot parse", "it does not parse"},
-		{"too long query", "it is too long"},
-		{"too many samples", "it would read too many samples"},
-		{"err-mimir-max-", "it is over one of the tenant's limits"},
-		{"many-to-many", "a join has several series on both sides"},
-		{"multiple matches for labels", "a join has several series for one match"},
-		{"same labelset", "two of its rows have the same labels"},
-	} {
-		if strings.Contains(detail, known.phrase) {
-			return known.hint
-		}
-	}
-	return ""
 }

@@ -7,9 +7,11 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/prometheus/common/config"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -28,6 +30,10 @@ func TestErrorsGiveTheCauseButNoURLCredentialOrLabel(t *testing.T) {
 		{414, "", "", "refused the query (414 Request URI Too Long)"},
 		{400, "bad_data", "1:3: parse error: " + otherTenant, "refused the query (400 Bad Request): it does not parse"},
 		{422, "execution", otherTenant + ";many-to-many matching not allowed", "refused the query (422 Unprocessable Entity): a join has several series on both sides"},
+		{422, "execution", "proxy Series(): rpc error: code = Unavailable desc = " + otherTenant, "is overloaded or unavailable (422 Unprocessable Entity)"},
+		{422, "422", "1 out of 3 vmstorage nodes were unavailable during the query", "is overloaded or unavailable (422 Unprocessable Entity)"},
+		{422, "execution", "expanding series: context deadline exceeded", "timed out (422 Unprocessable Entity)"},
+		{422, "422", "cannot execute kube_deployment_status_replicas_unavailable", "refused the query (422 Unprocessable Entity)"},
 		{429, "", "", "is overloaded or unavailable (429 Too Many Requests)"},
 		{503, "timeout", "query timed out", "timed out (503 Service Unavailable)"},
 		{500, "internal", otherTenant, "failed (500 Internal Server Error)"},
@@ -40,9 +46,24 @@ func TestErrorsGiveTheCauseButNoURLCredentialOrLabel(t *testing.T) {
 		_, err := client.Query(t.Context(), "a", time.Now())
 		require.EqualError(t, err, "Prometheus "+c.want)
 		assert.NotContains(t, Describe(err), "hunter2")
-		if reasonOf(t, err) != Denied {
-			assert.Contains(t, Describe(err), c.said, "operators get the backend's own words")
-		}
+		assert.Contains(t, Describe(err), strings.ReplaceAll(c.said, "hunter2", "<secret>"), "operators get the backend's own words")
+	}
+}
+
+func TestADenialIsDescribedWithoutCredentials(t *testing.T) {
+	options := Options{HTTP: config.HTTPClientConfig{Authorization: &config.Authorization{Type: "Bearer", Credentials: "t/k"}}}
+	for _, form := range []string{`%s`, `{"message":"%s"}`, `{"error":"%s"}`, `{"error":{"code":403,"message":"%s"}}`} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.WriteHeader(http.StatusForbidden)
+			fmt.Fprintf(w, form, r.Header.Get("Authorization")+" lacks aps:QueryMetrics")
+		}))
+		options.Name, options.URL, options.Timeout = "default", server.URL, time.Minute
+		client, err := New(options)
+		require.NoError(t, err)
+		_, err = client.Query(t.Context(), "a", time.Now())
+		server.Close()
+		assert.Contains(t, Describe(err), "[Bearer <secret> lacks aps:QueryMetrics]", form)
+		assert.NotContains(t, err.Error(), "lacks", "tenants are not told")
 	}
 }
 

@@ -8,18 +8,14 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
 )
 
-const (
-	maxReply = 32 << 20
-	// pagePoints keeps a range query under Prometheus's limit of 11,000 points.
-	pagePoints = 10_000
-)
+const maxReply = 32 << 20
 
 // Point is a value at a time.
 type Point struct {
@@ -57,6 +53,11 @@ type envelope struct {
 	IsPartial bool     `json:"isPartial"`
 }
 
+// engineNote matches the query engine's remarks on a query, its count of those past the tenth, and
+// either as Thanos passes it on from another querier. Any other warning is a store that did not answer.
+var engineNote = regexp.MustCompile(
+	`^(?:remote query warning \([^)]*\): )*(?:PromQL (?:warning|info)|\d+ more (?:warning|info) annotations omitted$)`)
+
 func (e *envelope) check(allowPartial bool) error {
 	switch {
 	case e.Status == "error":
@@ -68,9 +69,8 @@ func (e *envelope) check(allowPartial bool) error {
 	case e.IsPartial:
 		return &Error{Reason: Partial}
 	}
-	// The engine's own annotations are labelled. Any other warning is a store that did not answer.
 	for _, warning := range e.Warnings {
-		if !strings.HasPrefix(warning, "PromQL warning") && !strings.HasPrefix(warning, "PromQL info") {
+		if !engineNote.MatchString(warning) {
 			return &Error{Reason: Partial, Detail: warning}
 		}
 	}
@@ -131,39 +131,6 @@ func (c *Client) Query(ctx context.Context, query string, at time.Time) (result 
 		return nil
 	})
 	return result, err
-}
-
-type rangeData struct {
-	Result []struct {
-		Labels map[string]string `json:"metric"`
-		Values []Point           `json:"values"`
-	} `json:"result"`
-}
-
-// QueryRange runs a query at each step from start to end, in as many requests as that takes, and
-// calls visit for each point of each series.
-func (c *Client) QueryRange(ctx context.Context, query string, start, end time.Time, step time.Duration, visit func(Sample)) error {
-	for from := start; !from.After(end); from = from.Add(pagePoints * step) {
-		to := from.Add(min((pagePoints-1)*step, end.Sub(from)))
-		params := url.Values{"query": {query}, "start": {timestamp(from)}, "end": {timestamp(to)}, "step": {strconv.FormatFloat(step.Seconds(), 'f', -1, 64)}}
-		pageCtx, cancel := context.WithTimeout(ctx, c.options.Timeout)
-		err := fetch(pageCtx, c, "query_range", params, func(data rangeData) error {
-			for _, series := range data.Result {
-				for _, point := range series.Values {
-					// Backends that align ranges to the step can return a point in two pages.
-					if !point.Time.Before(from) && point.Time.Before(from.Add(pagePoints*step)) {
-						visit(Sample{series.Labels, point})
-					}
-				}
-			}
-			return nil
-		})
-		cancel()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func timestamp(t time.Time) string { return model.TimeFromUnixNano(t.UnixNano()).String() }

@@ -47,8 +47,12 @@ func TestPartialResponsesAreErrorsUnlessAllowed(t *testing.T) {
 	for mark, partial := range map[string]bool{
 		`"isPartial":true`:  true,
 		`"isPartial":false`: false,
-		`"warnings":["PromQL info: metric might not be a counter","receive series from store-1: EOF"]`: true,
-		`"warnings":["PromQL warning: bucket label \"le\" is missing"],"infos":["anything"]`:           false,
+		`"warnings":["PromQL warning: no le","3 more warning annotations omitted","1 more info annotations omitted"]`: false,
+		`"warnings":["remote query warning (eu:10901): remote query warning (a:1): PromQL info: not a counter"]`:      false,
+		`"warnings":["remote query warning (eu:10901): receive series from store-1: EOF"]`:                            true,
+		`"warnings":["receive series from store-1: PromQL info","3 more warning annotations omitted"]`:                true,
+		`"warnings":["PromQL info: metric might not be a counter","receive series from store-1: EOF"]`:                true,
+		`"warnings":["PromQL warning: bucket label \"le\" is missing"],"infos":["anything"]`:                          false,
 	} {
 		for _, allowed := range []bool{false, true} {
 			for name, call := range callsOf(t, serving(t, success(`"data":null,`+mark), Options{AllowPartialResponse: allowed})) {
