@@ -13,7 +13,7 @@ import (
 )
 
 // retirement is how long replaced rules keep working for the requests that began under them.
-const retirement = time.Minute
+const retirement = 5 * time.Second
 
 // Options are the settings that stay the same from one version of the rules to the next.
 type Options struct {
@@ -30,10 +30,10 @@ type Set struct {
 	Backends map[string]*share.Backend
 	Catalog  *catalog.Catalog
 
-	ctx                      context.Context
-	options                  Options
-	sharers                  map[*rules.Rule]*share.Sharer
-	stopListing, stopQueries context.CancelFunc
+	ctx         context.Context
+	options     Options
+	sharers     map[*rules.Rule]*share.Sharer
+	stopListing context.CancelFunc
 }
 
 // Running is a rule with what it needs to answer. Backend and Sharer may be nil if Rule.Err is set.
@@ -55,12 +55,11 @@ func (s *Set) Next(config *rules.Config) (*Set, error) {
 		return nil, err
 	}
 	next := &Set{Config: config, Backends: backends, ctx: s.ctx, options: s.options, sharers: map[*rules.Rule]*share.Sharer{}}
-	var listing, querying context.Context
+	var listing context.Context
 	listing, next.stopListing = context.WithCancel(s.ctx)
-	querying, next.stopQueries = context.WithCancel(s.ctx)
 	for _, rule := range config.All() {
 		if rule.Err == nil {
-			next.sharers[rule] = share.New(querying, rule, backends[rule.Backend], s.options.QueryReuse)
+			next.sharers[rule] = share.New(s.ctx, rule, backends[rule.Backend], s.options.QueryReuse)
 		}
 	}
 	options := s.options.Catalog
@@ -72,13 +71,11 @@ func (s *Set) Next(config *rules.Config) (*Set, error) {
 // Close ends a set that has answered no request.
 func (s *Set) Close() {
 	s.stopListing()
-	s.stopQueries()
 }
 
 // Retire ends a set once the requests that began under it have had time to finish.
 func (s *Set) Retire() {
-	time.AfterFunc(5*time.Second, s.stopListing)
-	time.AfterFunc(retirement, s.stopQueries)
+	time.AfterFunc(retirement, s.stopListing)
 }
 
 // Running returns a rule of this set with its backend and Sharer.

@@ -2,17 +2,26 @@ package share
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/internal/fair"
 )
 
 const (
-	// poolSize calls to a backend are shared out, at most laneSize to a lane. Beside those each
-	// lane has one call of its own, so that no number of slow rules can shut it out.
+	// A lane has laneSize calls under way at most. One is its own, so that no number of slow rules
+	// can shut it out, and the rest come from the backend's pool.
 	poolSize = 24
-	laneSize = 7
+	laneSize = 8
+	// hungNamespaces is how many namespaces' calls must hang, with no answer between, before
+	// the fault is taken to be the backend's and not that of their queries.
+	hungNamespaces = 3
 )
+
+// noAnswer are the failures that say nothing about the query.
+var noAnswer = []prom.Reason{prom.Timeout, prom.Unreachable, prom.Overloaded, prom.ServerError, prom.Misconfigured}
 
 // Backend is a backend's client, with the limits on its use.
 type Backend struct {
@@ -20,40 +29,156 @@ type Backend struct {
 	// MinInterval is how long an answer is good for at least, also for the loop.
 	MinInterval time.Duration
 
-	pool chan struct{}
+	pool *fair.Gate
 }
 
 // NewBackend wraps a client.
 func NewBackend(client *prom.Client, minInterval time.Duration) *Backend {
-	return &Backend{client, minInterval, make(chan struct{}, poolSize)}
+	return &Backend{client, minInterval, fair.NewGate(poolSize)}
 }
 
 // Lane is a share of the calls to a backend: one rule's for the APIs, for the loop, or for lists.
+// Namespaces take turns in it and in the pool, and none gets the whole lane.
 type Lane struct {
-	backend       *Backend
-	own, borrowed chan struct{}
+	pool, own, places *fair.Gate
+	// A call that fails only after slowFailure has hung, though a proxy may have ended it before the timeout.
+	slowFailure time.Duration
+
+	mu     sync.Mutex
+	queues map[string]*queue
+	// hung has the namespaces whose calls have hung since the last answer.
+	hung map[string]bool
+}
+
+// queue is one namespace's calls in a lane.
+type queue struct {
+	// waiting ends the wait of each call that has not been sent.
+	waiting map[context.Context]context.CancelCauseFunc
+	calls   int
+	answers int
 }
 
 // NewLane returns a new share.
 func (b *Backend) NewLane() *Lane {
-	return &Lane{b, make(chan struct{}, 1), make(chan struct{}, laneSize)}
+	return &Lane{
+		pool: b.pool, own: fair.NewGate(1), places: fair.NewCappedGate(laneSize, laneSize-1),
+		slowFailure: b.Options().Timeout / 4, queues: map[string]*queue{}, hung: map[string]bool{},
+	}
 }
 
-// Do runs call when a slot is free. If none frees up within the backend's timeout, that is a timeout.
-func (l *Lane) Do(ctx context.Context, call func() error) error {
-	waiting, cancel := context.WithTimeout(ctx, l.backend.Options().Timeout)
+// Do is DoFor for a call that belongs to no namespace.
+func (l *Lane) Do(ctx context.Context, call func() error) error { return l.DoFor(ctx, "", call) }
+
+// DoFor runs call when it is the namespace's turn, however long that takes. It returns without
+// running it only if ctx ends, or if the calls ahead show that the backend hangs: each waiter would
+// otherwise sit out a timeout of its own, one after another.
+func (l *Lane) DoFor(ctx context.Context, namespace string, call func() error) error {
+	waiting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	q := l.join(namespace, waiting, stop)
+	defer l.leave(namespace, waiting)
+
+	release, err := l.places.Enter(waiting, namespace)
+	if err != nil {
+		return context.Cause(waiting)
+	}
+	defer release()
+	defer enterEither(waiting, namespace, l.own, l.pool)()
+	answersBefore := l.markSent(q, waiting)
+	if waiting.Err() != nil {
+		return context.Cause(waiting)
+	}
+	sent := time.Now()
+	err = call()
+	switch {
+	case ctx.Err() != nil:
+	case !slices.Contains(noAnswer, prom.ReasonOf(err)):
+		l.recordAnswer(q)
+	case time.Since(sent) >= l.slowFailure:
+		l.recordHang(namespace, answersBefore, err)
+	}
+	return err
+}
+
+// enterEither takes a slot of whichever gate has one first, or none if ctx ends.
+func enterEither(ctx context.Context, namespace string, a, b *fair.Gate) (release func()) {
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// First a place in the rule's own allowance, then one in the pool; its own slot will do at any time.
-	for _, slots := range []chan struct{}{l.borrowed, l.backend.pool} {
-		select {
-		case l.own <- struct{}{}:
-			defer func() { <-l.own }()
-			return call()
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-		case <-waiting.Done():
-			return &prom.Error{Backend: l.backend.Options().Name, Reason: prom.Timeout, Detail: "earlier calls for the rule are still under way"}
+	var releaseA, releaseB func()
+	var entering sync.WaitGroup
+	entering.Go(func() {
+		releaseB, _ = b.Enter(ctx, namespace)
+		cancel()
+	})
+	releaseA, _ = a.Enter(ctx, namespace)
+	cancel()
+	entering.Wait()
+	switch {
+	case releaseA == nil && releaseB == nil:
+		return func() {}
+	case releaseA == nil:
+		return releaseB
+	case releaseB != nil:
+		releaseB()
+	}
+	return releaseA
+}
+
+func (l *Lane) join(namespace string, waiting context.Context, stop context.CancelCauseFunc) *queue {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	q := l.queues[namespace]
+	if q == nil {
+		q = &queue{waiting: map[context.Context]context.CancelCauseFunc{}}
+		l.queues[namespace] = q
+	}
+	q.calls++
+	q.waiting[waiting] = stop
+	return q
+}
+
+func (l *Lane) leave(namespace string, waiting context.Context) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	q := l.queues[namespace]
+	delete(q.waiting, waiting)
+	q.calls--
+	if q.calls == 0 {
+		delete(l.queues, namespace)
+	}
+}
+
+func (l *Lane) markSent(q *queue, waiting context.Context) (answers int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(q.waiting, waiting)
+	return q.answers
+}
+
+func (l *Lane) recordAnswer(q *queue) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	q.answers++
+	clear(l.hung)
+}
+
+// recordHang fails the namespace's waiting calls if none of its calls was answered meanwhile, and
+// everyone's once hungNamespaces have had the same.
+func (l *Lane) recordHang(namespace string, answersBefore int, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	own := l.queues[namespace]
+	if own.answers != answersBefore {
+		return
+	}
+	if len(l.hung) < hungNamespaces {
+		l.hung[namespace] = true
+	}
+	for _, q := range l.queues {
+		if q == own || len(l.hung) == hungNamespaces {
+			for _, stop := range q.waiting {
+				stop(err)
+			}
 		}
 	}
-	return call()
 }

@@ -13,8 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/share"
 	"github.com/bellows-k8s/bellows/adapter/prom"
@@ -27,6 +29,11 @@ const (
 	hpaPeriod = 15 * time.Second
 	sumByPod  = `sum by (<<.GroupBy>>) (load{<<.LabelMatchers>>})`
 )
+
+func TestMain(m *testing.M) {
+	klog.SetLogger(logr.Discard())
+	m.Run()
+}
 
 type reply func(ctx context.Context, w http.ResponseWriter, query string)
 

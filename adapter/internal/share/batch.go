@@ -1,80 +1,66 @@
 package share
 
 import (
-	"errors"
+	"context"
 	"slices"
 	"time"
 
 	"k8s.io/klog/v2"
 
 	"github.com/bellows-k8s/bellows/adapter/prom"
-	"github.com/bellows-k8s/bellows/internal/tick"
-	"github.com/bellows-k8s/bellows/rules"
 )
 
 const (
-	// One shared query covers at most fullLoad objects. Each timeout halves that, down to lightLoad.
-	fullLoad  = 2000
-	lightLoad = 50
-	// lessonLasts is how long a backend's refusal or timeout shapes later queries.
-	lessonLasts = 5 * time.Minute
-	// boardingTime is the longest that askers gather behind a query that is under way.
-	boardingTime = 50 * time.Millisecond
-
-	shortestBackoff = 250 * time.Millisecond
-	longestBackoff  = 4 * time.Second
-	longestObeyed   = 30 * time.Second
+	// maxObjects is the most that one shared query covers.
+	maxObjects = 2000
+	// gatherTime is the longest that a batch waits for more askers while an earlier one is under way.
+	gatherTime = 50 * time.Millisecond
 )
 
-// errAskAlone tells the askers of a shared query that the backend refused it. One of them may be
-// at fault, and the others must not pay for that.
-var errAskAlone = errors.New("ask alone")
-
-// group is the askers whose queries differ only in their objects. The Sharer's lock guards it,
-// its askers and its flights.
-type group struct {
-	key       groupKey
-	request   rules.Request
-	separable bool
-	askers    map[string]*asker
-
-	// boarding still takes askers. airborne is closed when the latest query to start has ended.
-	boarding *flight
-	airborne <-chan struct{}
-
-	reducedLoad  int
-	reducedUntil time.Time
-
-	failure     error
-	backoff     time.Duration
-	backedUntil time.Time
-}
-
-// flight is one query, and the askers that it covers.
-type flight struct {
+// batch is one query, and the askers that it covers. It is pending until its turn comes, then sent, then done.
+type batch struct {
+	group   *group
+	caller  caller
+	askers  []*asker
 	objects []string
-	askers  int
-	lane    *Lane
+	// alone is true if it takes no second asker.
+	alone bool
 	// horizon is how far ahead it looks for askers who are about to come.
 	horizon time.Duration
-	// started is zero while it is boarding.
-	started time.Time
-	landed  bool
+	// waiters counts the requests that wait for it. When the last leaves a pending batch, drop is called.
+	waiters int
+	drop    context.CancelFunc
+	// sentAt is zero while it is pending.
+	sentAt time.Time
 
 	done   chan struct{}
 	answer *Answer
 	err    error
 }
 
-func (f *flight) take(a *asker) {
-	a.flight = f
-	f.objects = append(f.objects, a.objects...)
-	f.askers++
+func (b *batch) add(a *asker) {
+	a.pending[b.caller] = b
+	b.askers = append(b.askers, a)
+	b.objects = append(b.objects, a.objects...)
 }
 
-// serves reports whether the flight's result will do for someone who needs none older than oldest.
-func (f *flight) serves(oldest time.Time) bool {
-	return f != nil && (f.started.IsZero() || !f.started.Before(oldest)) && (!f.landed || f.err == nil)
+// endPending makes sure that nobody else joins the batch as a pending one.
+func (b *batch) endPending() {
+	if b.group.open[b.caller] == b {
+		b.group.open[b.caller] = nil
+	}
+	for _, a := range b.askers {
+		if a.pending[b.caller] == b {
+			a.pending[b.caller] = nil
+		}
+	}
+}
+
+func (b *batch) isDone() bool { return b.answer != nil || b.err != nil }
+
+// serves reports whether a sent batch will do for someone who needs none older than oldest.
+func (b *batch) serves(oldest time.Time) bool {
+	return b != nil && !b.sentAt.Before(oldest) && b.err == nil
 }
 
 // capacity is how many objects one query may cover for several askers.
@@ -82,116 +68,167 @@ func (s *Sharer) capacity(g *group, now time.Time) int {
 	switch {
 	case !g.separable || s.reuse == 0:
 		return 0
-	case now.Before(g.reducedUntil):
-		return g.reducedLoad
+	case now.Before(g.reduced.until):
+		return g.reduced.objects
 	}
-	return fullLoad
+	return maxObjects
 }
 
-// oldestForLoop is the start of the oldest query that may answer a tick at the given time.
-func (s *Sharer) oldestForLoop(at time.Time) time.Time { return at.Add(-s.backend.MinInterval) }
-
-func (s *Sharer) flightFor(g *group, a *asker, beat tick.Tick) (*flight, error) {
-	now := s.now()
-	oldest, early := now.Add(-s.reuse), time.Duration(0)
-	switch {
-	case !beat.Time.IsZero():
-		a.loop, oldest = rhythm{beat.Time, beat.Period}, s.oldestForLoop(beat.Time)
-	case a.flight != nil && !a.flight.landed:
-		a.api.visit(now, s.reuse)
-		return a.flight, nil
-	default:
-		early = a.api.visit(now, s.reuse)
+// batchFor returns a batch that covers the asker and is fresh enough, or the error that a backoff holds.
+func (s *Sharer) batchFor(g *group, a *asker, v visit) (*batch, error) {
+	now := time.Now()
+	var early time.Duration
+	if v.caller == loop {
+		a.loop = schedule{v.tick.Time, v.tick.Period}
+		if a.sent.serves(s.oldestForLoop(v.tick.Time)) {
+			return a.sent, nil
+		}
+	} else {
+		early = a.api.note(now, s.reuse)
+		if a.sent.serves(now.Add(-s.reuse)) || (a.sent != nil && !a.sent.isDone()) {
+			return a.sent, nil
+		}
 	}
-	if a.flight.serves(oldest) {
-		return a.flight, nil
+	if b := a.pending[v.caller]; b != nil {
+		return b, nil
 	}
-	if now.Before(g.backedUntil) {
-		return nil, g.failure
+	for _, wait := range []backoff{g.backoff, a.refused} {
+		if now.Before(wait.until) {
+			return nil, wait.err
+		}
 	}
 	capacity := s.capacity(g, now)
-	f := g.boarding
-	if f == nil || len(f.objects)+len(a.objects) > capacity {
-		f = &flight{lane: s.loopLane, done: make(chan struct{})}
-		var ahead <-chan struct{}
-		if capacity > 0 {
-			g.boarding, ahead = f, g.airborne
-		}
-		go s.fly(g, f, ahead)
+	alone := capacity == 0 || a.refused.isSet()
+	b := g.open[v.caller]
+	if alone || b == nil || len(b.objects)+len(a.objects) > capacity {
+		b = s.start(g, v, alone)
 	}
-	if f.take(a); beat.Time.IsZero() {
-		f.lane = s.apiLane
-	}
+	b.add(a)
 	// If this asker is early, so are the others of its round.
-	f.horizon = max(f.horizon, s.reuse+early)
-	return f, nil
+	b.horizon = max(b.horizon, s.reuse+early)
+	return b, nil
 }
 
-func (s *Sharer) fly(g *group, f *flight, ahead <-chan struct{}) {
-	if ahead != nil {
-		select {
-		case <-ahead:
-		case <-time.After(boardingTime):
-		}
+func (s *Sharer) start(g *group, v visit, alone bool) *batch {
+	wanted, drop := context.WithCancel(s.ctx)
+	b := &batch{group: g, caller: v.caller, alone: alone, drop: drop, done: make(chan struct{})}
+	var earlier <-chan struct{}
+	if !alone {
+		g.open[v.caller], earlier = b, g.latest
 	}
-	s.depart(g, f)
-	slices.Sort(f.objects)
-	answer := &Answer{Rows: map[string][]prom.Sample{}, Time: f.started}
-	err := s.query(g, f.lane, slices.Compact(f.objects), answer)
-	if err != nil && s.ctx.Err() == nil {
-		s.logging.Do(func() { klog.ErrorS(nil, "A query failed", "rule", s.rule.String(), "cause", prom.Describe(err)) })
-	}
-	s.land(g, f, answer, err)
-}
-
-// depart closes boarding, after taking on the askers who will come while the answer is fresh.
-func (s *Sharer) depart(g *group, f *flight) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	now := s.now()
-	if g.boarding == f {
-		g.boarding = nil
-	}
-	if capacity := s.capacity(g, now); capacity > 0 {
-		for _, a := range g.askers {
-			forAPI := a.api.dueBy(now, now.Add(f.horizon)) && !a.flight.serves(later(now, a.api.due()).Add(-s.reuse))
-			forLoop := a.loop.dueBy(now, now.Add(s.backend.MinInterval)) && !a.flight.serves(s.oldestForLoop(a.loop.due()))
-			if (forAPI || forLoop) && len(f.objects)+len(a.objects) <= capacity {
-				f.take(a)
+	go func() {
+		defer drop()
+		if earlier != nil {
+			select {
+			case <-earlier:
+			case <-time.After(gatherTime):
 			}
 		}
-	}
-	f.started, g.airborne = now, f.done
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
+		s.run(wanted, b, v.namespace)
+	}()
 	return b
 }
 
-func (s *Sharer) land(g *group, f *flight, answer *Answer, err error) {
+// await waits for a batch that the caller has joined. Giving up affects nobody else.
+func (s *Sharer) await(ctx context.Context, b *batch, c caller) (*Answer, error) {
+	defer s.leave(b)
+	var impatient <-chan time.Time
+	if c == api {
+		impatient = time.After(s.backend.Options().Timeout)
+	}
+	timeout := &prom.Error{Backend: s.backend.Options().Name, Reason: prom.Timeout}
+	for {
+		select {
+		case <-b.done:
+			return b.answer, b.err
+		case <-ctx.Done():
+			return nil, timeout
+		case <-impatient:
+			if s.isPending(b) {
+				timeout.Detail = "earlier calls for the rule are still under way"
+				return nil, timeout
+			}
+		}
+	}
+}
+
+func (s *Sharer) isPending(b *batch) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer close(f.done)
-	now, load := s.now(), len(f.objects)
-	f.landed, f.objects, f.err = true, nil, err
-	failure, fromBackend := errors.AsType[*prom.Error](err)
-	switch {
-	case err == nil:
-		f.answer, g.backoff = answer, 0
-	case !fromBackend || failure.Reason == prom.Refused:
-		if f.askers > 1 {
-			f.err, g.reducedLoad, g.reducedUntil = errAskAlone, 0, now.Add(lessonLasts)
-		}
-	case failure.Reason == prom.Timeout || failure.Reason == prom.Overloaded:
-		if failure.Reason == prom.Timeout && f.askers > 1 {
-			g.reducedLoad, g.reducedUntil = max(load/2, lightLoad), now.Add(lessonLasts)
-		}
-		g.backoff = min(2*max(g.backoff, shortestBackoff), longestBackoff)
-		g.failure, g.backedUntil = err, now.Add(max(g.backoff, min(failure.RetryAfter, longestObeyed)))
-	default:
-		g.failure, g.backedUntil = err, now.Add(shortestBackoff)
+	return b.sentAt.IsZero()
+}
+
+func (s *Sharer) leave(b *batch) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	b.waiters--
+	if b.waiters == 0 && b.sentAt.IsZero() {
+		b.endPending()
+		b.drop()
 	}
+}
+
+// run waits for the batch's turn while it is wanted, sends it, and hands out the result.
+func (s *Sharer) run(wanted context.Context, b *batch, namespace string) {
+	q := &query{Sharer: s, group: b.group}
+	var objects []string
+	err := s.lanes[b.caller].DoFor(wanted, namespace, func() (err error) {
+		objects, err = s.markSent(wanted, b)
+		if err != nil {
+			return err
+		}
+		q.answer = &Answer{Rows: map[string][]prom.Sample{}, Time: b.sentAt}
+		return q.fetch(objects)
+	})
+	if err != nil && wanted.Err() == nil {
+		s.logging.Do(func() {
+			klog.ErrorS(nil, "A query failed", "rule", s.rule.Load().String(), "cause", prom.Describe(err))
+		})
+	}
+	shared := s.finish(b, q, len(objects), err)
+	if shared && prom.ReasonOf(err) == prom.Timeout {
+		s.reduceAfterTimeout(b, namespace, len(objects))
+	}
+}
+
+// markSent closes a batch whose turn has come, and returns its objects. The error is why it must not be sent after all.
+func (s *Sharer) markSent(wanted context.Context, b *batch) ([]string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now, g := time.Now(), b.group
+	if err := wanted.Err(); err != nil {
+		return nil, err
+	}
+	if now.Before(g.backoff.until) {
+		return nil, g.backoff.err
+	}
+	s.addUpcoming(b, now)
+	b.endPending()
+	for _, a := range b.askers {
+		a.sent = b
+	}
+	b.sentAt, g.latest = now, b.done
+	slices.Sort(b.objects)
+	return slices.Compact(b.objects), nil
+}
+
+// finish gives the waiters the result, and reports whether the batch was sent for several askers.
+func (s *Sharer) finish(b *batch, q *query, size int, err error) (shared bool) {
+	// The probe is a call to the backend, so it is made outside the lock.
+	outage := prom.ReasonOf(err) == prom.Refused && s.mayBeOutage(b) && q.backendIsFailing()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer close(b.done)
+	b.endPending()
+	b.err = err
+	if !b.sentAt.IsZero() {
+		shared = len(b.askers) > 1
+		b.err = s.learn(b, size, err, outage)
+	}
+	if b.err == nil {
+		b.answer = q.answer
+	}
+	b.askers, b.objects = nil, nil
+	return shared
 }

@@ -13,39 +13,69 @@ const (
 // asker is whoever asks about one set of objects: an HPA, an Autoscaler, or both.
 type asker struct {
 	objects []string
-	// flight is the latest query that covers the objects.
-	flight    *flight
-	api, loop rhythm
+	// sent is the latest query that covers the objects, and pending has those that wait for their turn.
+	sent      *batch
+	pending   [callers]*batch
+	api, loop schedule
+	// refused is set while the backend refuses this asker's own query. It is then kept out of shared ones.
+	refused backoff
 }
 
 // weight is the asker's share of maxRemembered: its names, and about as much again as ten for itself.
 func (a *asker) weight() int { return 10 + len(a.objects) }
 
-// rhythm predicts the next request from the time between the last two.
-type rhythm struct {
+func (a *asker) isIdle(now time.Time) bool {
+	return a.sent == nil && a.pending == [callers]*batch{} && !a.api.expected(now) && !a.loop.expected(now)
+}
+
+// schedule predicts the next request from the time between the last two.
+type schedule struct {
 	last   time.Time
 	period time.Duration
 }
 
-func (r rhythm) due() time.Time { return r.last.Add(r.period) }
+func (s *schedule) due() time.Time { return s.last.Add(s.period) }
 
-func (r rhythm) expected(now time.Time) bool { return now.Before(r.due().Add(patience)) }
+func (s *schedule) expected(now time.Time) bool { return now.Before(s.due().Add(patience)) }
 
 // dueBy reports whether the next request will come by the given time, and is not long overdue.
-func (r rhythm) dueBy(now, by time.Time) bool {
-	return !r.due().After(by) && now.Before(r.due().Add(min(grace, r.period)))
+func (s *schedule) dueBy(now, by time.Time) bool {
+	return !s.due().After(by) && now.Before(s.due().Add(min(grace, s.period)))
 }
 
-// visit notes a request, and returns how much earlier than predicted it came. Requests within one
+// note records a request, and returns how much earlier than predicted it came. Requests within one
 // reuse window count as one.
-func (r *rhythm) visit(now time.Time, reuse time.Duration) (early time.Duration) {
-	switch gap := now.Sub(r.last); {
+func (s *schedule) note(now time.Time, reuse time.Duration) (early time.Duration) {
+	gap := now.Sub(s.last)
+	switch {
 	case gap < reuse:
-	case r.expected(now):
-		early = min(r.period-gap, r.period/2)
-		r.last, r.period = now, gap
+	case s.expected(now):
+		early = min(s.period-gap, s.period/2)
+		s.last, s.period = now, gap
 	default:
-		r.last, r.period = now, stockPeriod
+		s.last, s.period = now, stockPeriod
 	}
 	return max(early, 0)
+}
+
+// oldestForLoop is when the oldest query that may answer a tick was sent.
+func (s *Sharer) oldestForLoop(tick time.Time) time.Time { return tick.Add(-s.backend.MinInterval) }
+
+// addUpcoming adds to a batch that is about to be sent the askers who will come while its answer is fresh.
+func (s *Sharer) addUpcoming(b *batch, now time.Time) {
+	if b.alone {
+		return
+	}
+	capacity := s.capacity(b.group, now)
+	for _, a := range b.group.askers {
+		comes := a.api.due()
+		if comes.Before(now) {
+			comes = now
+		}
+		forAPI := a.api.dueBy(now, now.Add(b.horizon)) && !a.sent.serves(comes.Add(-s.reuse))
+		forLoop := a.loop.dueBy(now, now.Add(s.backend.MinInterval)) && !a.sent.serves(s.oldestForLoop(a.loop.due()))
+		if (forAPI || forLoop) && a.pending[b.caller] == nil && !a.refused.isSet() && len(b.objects)+len(a.objects) <= capacity {
+			b.add(a)
+		}
+	}
 }

@@ -18,71 +18,97 @@ type sizeLimit struct {
 	until time.Time
 }
 
-// query adds the rows for some objects to an answer, splitting the query if it is too large and keeps objects apart.
-func (s *Sharer) query(g *group, lane *Lane, objects []string, into *Answer) (err error) {
-	text := g.key.defaultIf
-	if text == "" {
-		request := g.request
-		request.Objects = objects
-		if text, err = s.rule.Query(request); err != nil {
-			return err
-		}
+// query collects one batch's answer, from as many calls as that takes.
+type query struct {
+	*Sharer
+	group  *group
+	answer *Answer
+
+	probed   bool
+	probeErr error
+}
+
+func (s *Sharer) render(g *group, objects []string) (string, error) {
+	if g.key.defaultIf != "" {
+		return g.key.defaultIf, nil
 	}
-	splittable := g.separable && len(objects) > 1
-	if limit := s.sizeLimit.Load(); splittable && limit != nil && len(text) > limit.bytes && s.now().Before(limit.until) {
-		return s.queryHalves(g, lane, objects, into)
-	}
-	var result prom.Result
-	err = lane.Do(s.ctx, func() (err error) {
-		result, err = s.backend.Query(s.ctx, text, into.Time)
+	request := g.request
+	request.Objects = objects
+	return s.rule.Load().Query(request)
+}
+
+// fetch adds the rows for some objects to the answer, splitting the query if it is too large and keeps objects apart.
+func (q *query) fetch(objects []string) error {
+	text, err := q.render(q.group, objects)
+	if err != nil {
 		return err
-	})
-	if splittable && mayBeTooLarge(err, text) {
-		if err = s.queryHalves(g, lane, objects, into); err == nil {
-			s.learnSizeLimit(len(text) * 3 / 4)
+	}
+	splittable := q.group.separable && len(objects) > 1
+	if limit := q.sizeLimit.Load(); splittable && limit != nil && len(text) > limit.bytes && time.Now().Before(limit.until) {
+		return q.fetchHalves(objects)
+	}
+	result, err := q.backend.Query(q.ctx, text, q.answer.Time)
+	if splittable && q.mayBeTooLarge(err, text) {
+		err = q.fetchHalves(objects)
+		if err == nil {
+			q.learnSizeLimit(len(text) * 3 / 4)
 		}
 		return err
 	}
 	if err != nil {
 		return err
 	}
-	into.Scalar = result.Scalar
+	q.answer.Scalar = result.Scalar
 	rows := map[string][]prom.Sample{}
 	for _, sample := range result.Samples {
-		object := sample.Labels[g.key.objectLabel]
+		object := sample.Labels[q.group.key.objectLabel]
 		rows[object] = append(rows[object], sample)
 	}
-	if !g.separable {
-		into.Rows = rows
+	if !q.group.separable {
+		q.answer.Rows = rows
 		return nil
 	}
 	// Only the rows of the objects that this part asked about are vouched for.
 	for _, object := range append(objects[:len(objects):len(objects)], "") {
 		if own := rows[object]; own != nil {
-			into.Rows[object] = own
+			q.answer.Rows[object] = own
 		}
 	}
 	return nil
 }
 
-func (s *Sharer) queryHalves(g *group, lane *Lane, objects []string, into *Answer) error {
-	if err := s.query(g, lane, objects[:len(objects)/2], into); err != nil {
+func (q *query) fetchHalves(objects []string) error {
+	if err := q.fetch(objects[:len(objects)/2]); err != nil {
 		return err
 	}
-	return s.query(g, lane, objects[len(objects)/2:], into)
+	return q.fetch(objects[len(objects)/2:])
 }
 
 func (s *Sharer) learnSizeLimit(bytes int) {
-	if known := s.sizeLimit.Load(); known == nil || bytes < known.bytes || s.now().After(known.until) {
-		s.sizeLimit.Store(&sizeLimit{bytes, s.now().Add(lessonLasts)})
+	if known := s.sizeLimit.Load(); known == nil || bytes < known.bytes || time.Now().After(known.until) {
+		s.sizeLimit.Store(&sizeLimit{bytes, time.Now().Add(limitLasts)})
 	}
 }
 
-func mayBeTooLarge(err error, query string) bool {
+func (q *query) mayBeTooLarge(err error, text string) bool {
 	failure, ok := errors.AsType[*prom.Error](err)
-	if !ok {
+	switch {
+	case !ok:
 		return false
+	case failure.Reason == prom.ReplyTooLarge:
+		return len(text) > shortQuery
+	case failure.Reason != prom.Refused:
+		return false
+	case failure.Status == http.StatusBadRequest || failure.Status == http.StatusUnprocessableEntity:
+		return len(text) > shortQuery && !q.backendIsFailing()
 	}
-	saysSo := failure.Status != http.StatusBadRequest && failure.Status != http.StatusUnprocessableEntity
-	return len(query) > shortQuery && failure.Reason == prom.ReplyTooLarge || failure.Reason == prom.Refused && (saysSo || len(query) > shortQuery)
+	return true
+}
+
+// backendIsFailing probes the backend, at most once for a batch.
+func (q *query) backendIsFailing() bool {
+	if !q.probed {
+		q.probed, q.probeErr = true, q.probeBackend(q.group)
+	}
+	return q.probeErr != nil
 }

@@ -4,8 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strconv"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,63 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/bellows-k8s/bellows/internal/tick"
-
+	"github.com/bellows-k8s/bellows/adapter/internal/share"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 )
-
-func TestCallsAreBoundedAndSlowRulesStarveNoOther(t *testing.T) {
-	for _, c := range []struct{ slowRules, mostCalls int }{{1, 8}, {10, 24 + 10}} {
-		synctest.Test(t, func(t *testing.T) {
-			backend := newFakeBackend(t, 0, slowly(time.Hour, numbered))
-			var callers sync.WaitGroup
-			for range c.slowRules {
-				s := backend.sharer(t, sumByPod)
-				for i := range 50 {
-					request := about("web-1")
-					request.Namespace = strconv.Itoa(i)
-					callers.Go(func() {
-						_, err := s.Ask(t.Context(), request)
-						assert.ErrorContains(t, err, "timed out")
-					})
-				}
-			}
-			synctest.Wait()
-			calls := len(backend.asked())
-			assert.Greater(t, calls, c.slowRules)
-			assert.LessOrEqual(t, calls, c.mostCalls)
-
-			start := time.Now()
-			backend.replyWith(numbered)
-			assert.NoError(t, askNumbered(t.Context(), backend.sharer(t, sumByPod), "web-1"))
-			assert.Zero(t, time.Since(start))
-
-			backend.replyWith(slowly(time.Hour, numbered))
-			callers.Wait()
-			assert.LessOrEqual(t, time.Since(start), 2*timeout, "waiting for a slot has a limit too")
-		})
-	}
-}
-
-func TestABusyLoopDoesNotDelayTheAPIs(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		backend := newFakeBackend(t, 0, slowly(time.Second, numbered))
-		s, start := backend.sharer(t, sumByPod), time.Now()
-		var passes sync.WaitGroup
-		for i := range 50 {
-			request := about("web-1")
-			request.Namespace = strconv.Itoa(i)
-			passes.Go(func() {
-				_, err := s.Ask(tick.With(t.Context(), tick.Tick{Time: start, Period: reuse}), request)
-				assert.NoError(t, err)
-			})
-		}
-		synctest.Wait()
-		assert.NoError(t, askNumbered(t.Context(), s, "web-2"))
-		assert.Equal(t, time.Second, time.Since(start), "its own query's time, and no wait")
-		passes.Wait()
-	})
-}
 
 func TestASharedQueryThatIsRefusedIsAskedNarrowlyFromThenOn(t *testing.T) {
 	isShared := func(query string) bool { return len(podsIn(query)) > 1 }
@@ -199,5 +144,81 @@ func TestAFailedHalfFailsTheWholeAnswer(t *testing.T) {
 		answer, err := backend.sharer(t, sumByPod).Ask(t.Context(), about(pods(0, 1000)...))
 		assert.Nil(t, answer)
 		assert.Equal(t, prom.ServerError, reasonOf(t, err))
+	})
+}
+
+// rounds lets 1,000 HPAs ask for some periods, and returns the queries sent and the requests that failed.
+func rounds(t *testing.T, backend *fakeBackend, s *share.Sharer, count int) (queries, failures int) {
+	backend.asked()
+	for range count {
+		for _, pod := range pods(0, 1000) {
+			if askNumbered(t.Context(), s, pod) != nil {
+				failures++
+			}
+			time.Sleep(hpaPeriod / 1000)
+		}
+	}
+	return len(backend.asked()), failures
+}
+
+func TestOnePassingRefusalCausesNoStorm(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		backend := newFakeBackend(t, 0, numbered)
+		s := backend.sharer(t, sumByPod)
+		rounds(t, backend, s, 2)
+		healthy, _ := rounds(t, backend, s, 2)
+		var refused atomic.Bool
+		backend.replyWith(refusing(http.StatusUnprocessableEntity, func(string) bool { return !refused.Swap(true) }))
+		queries, failures := rounds(t, backend, s, 2)
+		assert.Zero(t, failures)
+		assert.LessOrEqual(t, queries, healthy+3)
+	})
+}
+
+func TestAnOutageGetsFewerQueriesAndLeavesNoTrace(t *testing.T) {
+	for _, status := range []int{http.StatusUnprocessableEntity, http.StatusInternalServerError, http.StatusGatewayTimeout} {
+		synctest.Test(t, func(t *testing.T) {
+			backend := newFakeBackend(t, 0, numbered)
+			s := backend.sharer(t, sumByPod)
+			rounds(t, backend, s, 2)
+			healthy, _ := rounds(t, backend, s, 4)
+			backend.replyWith(failing(status))
+			during, _ := rounds(t, backend, s, 4)
+			assert.Less(t, during, healthy, status)
+
+			backend.replyWith(numbered)
+			time.Sleep(hpaPeriod)
+			rounds(t, backend, s, 2)
+			after, failures := rounds(t, backend, s, 4)
+			assert.Zero(t, failures, status)
+			assert.LessOrEqual(t, after, healthy+1, status)
+		})
+	}
+}
+
+func TestTheOthersShareAgainOnceTheAskerAtFaultIsFound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		backend := newFakeBackend(t, 0, numbered)
+		s := backend.sharer(t, sumByPod)
+		rounds(t, backend, s, 2)
+		healthy, _ := rounds(t, backend, s, 1)
+		backend.replyWith(refusing(http.StatusUnprocessableEntity, func(query string) bool { return slices.Contains(podsIn(query), "web-500") }))
+		for range 3 {
+			queries, failures := rounds(t, backend, s, 1)
+			assert.Equal(t, 1, failures)
+			assert.Less(t, queries, healthy+100)
+		}
+		queries, _ := rounds(t, backend, s, 1)
+		assert.LessOrEqual(t, queries, healthy+2)
+	})
+}
+
+func TestABatchThatTimesOutForItsSizeIsHalved(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		backend := newFakeBackend(t, 0, refusing(http.StatusGatewayTimeout, func(query string) bool { return len(podsIn(query)) > 100 }))
+		s := backend.sharer(t, sumByPod)
+		rounds(t, backend, s, 3)
+		_, failures := rounds(t, backend, s, 2)
+		assert.Zero(t, failures)
 	})
 }

@@ -37,6 +37,8 @@ type Value struct {
 type Reading struct {
 	ruleset.Running
 	Request rules.Request
+	// namespace is the caller's, also where the rule leaves it out of the query.
+	namespace string
 	// Exists, if set, must confirm an object before it gets the rule's default.
 	Exists func(context.Context, string) (bool, error)
 }
@@ -50,8 +52,9 @@ func Begin(ctx context.Context, set *ruleset.Set, key catalog.Key, namespace str
 	}
 	Note(ctx, StageRule, "%s gives %s from the series %s", binding.Rule, binding.Key, binding.Series)
 	r := &Reading{
-		Running: set.Running(binding.Rule),
-		Request: rules.Request{Series: binding.Series, Selector: selector, ObjectLabel: binding.ObjectLabel},
+		Running:   set.Running(binding.Rule),
+		Request:   rules.Request{Series: binding.Series, Selector: selector, ObjectLabel: binding.ObjectLabel},
+		namespace: namespace,
 	}
 	if namespace != "" && r.Rule.Namespaced() {
 		if binding.NamespaceLabel == "" {
@@ -68,7 +71,7 @@ func (r *Reading) ask(ctx context.Context) (*share.Answer, error) {
 		return nil, Failure(ctx, StageRule, r.Rule.Err)
 	}
 	observerOf(ctx).Query(ctx, r)
-	answer, err := r.Sharer.Ask(ctx, r.Request)
+	answer, err := r.Sharer.Ask(share.For(ctx, r.namespace), r.Request)
 	if err == nil && answer.Scalar && !r.Rule.External() {
 		err = fmt.Errorf("the query of %s gives a scalar, which describes no object", r.Rule)
 	}
@@ -143,7 +146,7 @@ func (r *Reading) defaults(ctx context.Context, absent []string, at time.Time) (
 		}
 		return nil, nil
 	}
-	allowed, err := r.Sharer.AllowsDefault(ctx, r.Request)
+	allowed, err := r.Sharer.AllowsDefault(share.For(ctx, r.namespace), r.Request)
 	if err != nil {
 		return nil, Failure(ctx, StageQuery, fmt.Errorf("defaultIf: %w", err))
 	}
