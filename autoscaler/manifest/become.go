@@ -2,15 +2,27 @@ package manifest
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 )
 
 // ownFields are the fields of an Autoscaler's spec that an HPA lacks.
-var ownFields = []string{"mode", "syncPeriod", "fallback", "schedules"}
+var ownFields = func() (keys []string) {
+	hpa := reflect.TypeFor[autoscalingv2.HorizontalPodAutoscalerSpec]()
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[v1alpha1.AutoscalerSpec]()) {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if _, shared := hpa.FieldByName(field.Name); !shared && key != "" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}()
 
 // become changes the kind of an object that has been modernized.
 func (o *object) become(to Kind) {
@@ -21,6 +33,14 @@ func (o *object) become(to Kind) {
 	} else if o.kind == Autoscaler {
 		o.dropOwnFields()
 		o.dropUnusedTargets()
+	}
+	if o.kind == HPA && to == Autoscaler && o.madeByKEDA() {
+		o.leaveKEDA()
+	}
+	if o.kind == to {
+		o.noteOwner()
+	} else {
+		o.dropOwners()
 	}
 	if o.version == version {
 		return

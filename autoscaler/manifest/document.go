@@ -2,17 +2,13 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
 // separator is a line that only divides documents. YAML allows it nowhere else, not even in a block scalar.
@@ -26,13 +22,15 @@ type document struct {
 	// roots has more than one entry only where a document starts on its separator's line.
 	roots   []*yaml.Node
 	changed bool
+	// reader is the whole file's, and also reads the JSON in annotations.
+	reader *yamltree.Reader
 }
 
 func split(input []byte) ([]*document, error) {
 	if len(input) > MaxBytes {
 		return nil, fmt.Errorf("the input is larger than the limit of %d MiB", MaxBytes>>20)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), input)
+	text, err := yamltree.UTF8(input)
 	if err != nil {
 		return nil, err
 	}
@@ -47,58 +45,27 @@ func split(input []byte) ([]*document, error) {
 		} else {
 			last.text = append(last.text, line...)
 		}
+		if len(documents) > maxDocuments {
+			return nil, fmt.Errorf("the input has more than the limit of %d documents", maxDocuments)
+		}
 	}
+	reader := new(yamltree.Reader)
 	for _, doc := range documents {
-		if doc.roots, err = parse(doc.text); err != nil {
-			return nil, doc.syntaxError()
+		doc.reader = reader
+		doc.roots, err = reader.Read(doc.text, doc.linesBefore)
+		if err != nil {
+			return nil, doc.withFix(err)
 		}
 	}
 	return documents, nil
 }
 
-// jsonEscapes matches a run of them. The YAML parser lacks two: \/ and surrogate pairs.
-var jsonEscapes = regexp.MustCompile(`(?:\\u....|\\.)+`)
-
-func yamlEscapes(run string) string {
-	var text string
-	// The run comes from valid JSON.
-	_ = json.Unmarshal([]byte(`"`+run+`"`), &text)
-	quoted := strconv.Quote(text)
-	return quoted[1 : len(quoted)-1]
-}
-
-func parse(text []byte) ([]*yaml.Node, error) {
-	if json.Valid(text) {
-		text = []byte(jsonEscapes.ReplaceAllStringFunc(string(text), yamlEscapes))
+func (d *document) withFix(err error) error {
+	fix := yamltree.SyntaxFix(string(d.text))
+	if fix == "" || yamltree.ErrorOf(err).Limit {
+		return err
 	}
-	// The parser takes CRLF after a comment for two lines.
-	decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))))
-	var roots []*yaml.Node
-	for {
-		root := new(yaml.Node)
-		if err := decoder.Decode(root); errors.Is(err, io.EOF) {
-			return roots, nil
-		} else if err != nil {
-			return nil, err
-		}
-		roots = append(roots, root)
-	}
-}
-
-// syntaxError parses again with the text at its place in the file, so that the line number is right.
-func (d *document) syntaxError() error {
-	_, err := parse(append(bytes.Repeat([]byte("\n"), d.linesBefore), d.text...))
-	switch {
-	case bytes.Contains(d.text, []byte("{{")):
-		return fmt.Errorf("%w (if this is a template, render it first, as with helm template)", err)
-	case bytes.Contains(d.text, []byte("```")):
-		return fmt.Errorf("%w (remove the Markdown fences)", err)
-	case bytes.Contains(d.text, []byte("\u00a0")):
-		return fmt.Errorf("%w (the text has no-break spaces, as when it is copied from a web page)", err)
-	case bytes.Contains(d.text, []byte("\n\t")):
-		return fmt.Errorf("%w (YAML is indented with spaces, not tabs)", err)
-	}
-	return err
+	return fmt.Errorf("%w (%s)", err, fix)
 }
 
 // visit calls f on an object or, for a list, on each item along with that list.
@@ -114,22 +81,15 @@ func visit(node, list *yaml.Node, f func(node, list *yaml.Node)) {
 }
 
 // autoscalers returns the document's HPAs and Autoscalers, ready to be edited.
-func (d *document) autoscalers() ([]*object, error) {
-	var objects []*object
-	for i, root := range d.roots {
-		// Editing an anchored node would change its aliases as well.
-		expanded, err := expand(root)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", d.linesBefore+root.Line, err)
-		}
-		d.roots[i] = expanded
-		visit(expanded.Content[0], nil, func(node, list *yaml.Node) {
+func (d *document) autoscalers() (objects []*object) {
+	for _, root := range d.roots {
+		visit(root.Content[0], nil, func(node, list *yaml.Node) {
 			if o := newObject(d, node, list); o != nil {
 				objects = append(objects, o)
 			}
 		})
 	}
-	return objects, nil
+	return objects
 }
 
 func (d *document) write(out *bytes.Buffer) error {
@@ -146,6 +106,9 @@ func (d *document) write(out *bytes.Buffer) error {
 		out.WriteString("---\n")
 	}
 	out.Write(encoded)
+	if out.Len() > maxOutputBytes {
+		return errTooLong(maxOutputBytes)
+	}
 	return err
 }
 
@@ -153,20 +116,11 @@ var indentedList = regexp.MustCompile(`(?m)^( *)\w+:\s*\n( *)- `)
 
 // encode writes YAML with lists indented as in the original.
 func (d *document) encode(roots []*yaml.Node) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if m := indentedList.FindSubmatch(d.text); m == nil || len(m[1]) == len(m[2]) {
-		encoder.CompactSeqIndent()
-	}
-	for _, root := range roots {
-		if bytes.HasPrefix(bytes.TrimSpace(d.text), []byte("{")) {
+	if bytes.HasPrefix(bytes.TrimSpace(d.text), []byte("{")) {
+		for _, root := range roots {
 			toBlockStyle(root)
 		}
-		if err := encoder.Encode(root); err != nil {
-			return nil, err
-		}
 	}
-	err := encoder.Close()
-	return out.Bytes(), err
+	list := indentedList.FindSubmatch(d.text)
+	return marshal(roots, maxOutputBytes, list == nil || len(list[1]) == len(list[2]))
 }

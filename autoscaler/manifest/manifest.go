@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
 // MaxBytes is the size of the largest input.
@@ -37,11 +38,7 @@ func Convert(input []byte, to Kind) (output []byte, warnings []string, err error
 	var out bytes.Buffer
 	found := false
 	for _, doc := range documents {
-		objects, err := doc.autoscalers()
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, o := range objects {
+		for _, o := range doc.autoscalers() {
 			if _, err := o.modernize(); err != nil {
 				return nil, nil, err
 			}
@@ -80,11 +77,7 @@ func Read(input []byte) ([]Entry, error) {
 	}
 	var entries []Entry
 	for _, doc := range documents {
-		objects, err := doc.autoscalers()
-		if err != nil {
-			return nil, err
-		}
-		for _, o := range objects {
+		for _, o := range doc.autoscalers() {
 			a, err := o.modernize()
 			if err != nil {
 				return nil, err
@@ -104,18 +97,16 @@ func Read(input []byte) ([]Entry, error) {
 // WithSpec returns the entry's manifest, of the kind that it was given in, with another spec.
 // Fields that stay the same keep their spelling and comments.
 func (e *Entry) WithSpec(spec *v1alpha1.AutoscalerSpec) ([]byte, error) {
-	before, err := toNode(&e.Autoscaler.Spec)
+	before, err := toNode(new(yamltree.Reader), &e.Autoscaler.Spec)
 	if err != nil {
 		return nil, err
 	}
-	after, err := toNode(spec)
+	after, err := toNode(new(yamltree.Reader), spec)
 	if err != nil {
 		return nil, err
 	}
 	edited := *e.object
-	if edited.node, err = expand(edited.node); err != nil {
-		return nil, err
-	}
+	edited.node = yamltree.Clone(edited.node)
 	set(edited.node, "spec", patch(get(edited.node, "spec"), before, after))
 	edited.become(e.Kind)
 	return edited.doc.encode([]*yaml.Node{edited.node})

@@ -2,50 +2,21 @@ package manifest
 
 import (
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
-// find returns the index of a key in a mapping's content, or -1.
-func find(node *yaml.Node, key string) int {
-	if node != nil && node.Kind == yaml.MappingNode {
-		for i := 0; i < len(node.Content); i += 2 {
-			if node.Content[i].Value == key {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
-// get follows keys through mappings. It returns nil where one is absent or null.
-func get(node *yaml.Node, path ...string) *yaml.Node {
-	for _, key := range path {
-		i := find(node, key)
-		if i < 0 || node.Content[i+1].Tag == "!!null" {
-			return nil
-		}
-		node = node.Content[i+1]
-	}
-	return node
-}
-
-func text(node *yaml.Node, path ...string) string {
-	if node = get(node, path...); node == nil {
-		return ""
-	}
-	return node.Value
-}
-
-func items(node *yaml.Node, path ...string) []*yaml.Node {
-	if node = get(node, path...); node == nil || node.Kind != yaml.SequenceNode {
-		return nil
-	}
-	return node.Content
-}
+// Short names for what nearly every line of this package calls.
+var (
+	find  = yamltree.Index
+	get   = yamltree.Get
+	text  = yamltree.Text
+	items = yamltree.Items
+)
 
 func set(node *yaml.Node, key string, value *yaml.Node) {
 	if i := find(node, key); i >= 0 {
@@ -101,87 +72,44 @@ func scalar(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
 }
 
-// expand returns a deep copy with aliases and merge keys written out.
-func expand(root *yaml.Node) (*yaml.Node, error) {
-	const maxDepth = 1000
-	spare := 100_000
-	var clone func(node *yaml.Node, depth int, aliased bool) *yaml.Node
-	clone = func(node *yaml.Node, depth int, aliased bool) *yaml.Node {
-		if node.Kind == yaml.AliasNode {
-			node, aliased = node.Alias, true
-		}
-		if aliased {
-			spare--
-		}
-		if depth > maxDepth {
-			spare = -1
-		}
-		copied := *node
-		copied.Anchor, copied.Content = "", nil
-		for _, part := range node.Content {
-			if spare >= 0 {
-				copied.Content = append(copied.Content, clone(part, depth+1, aliased))
-			}
-		}
-		if spare >= 0 {
-			mergeKeys(&copied)
-		}
-		return &copied
-	}
-	if copied := clone(root, 0, false); spare >= 0 {
-		return copied, nil
-	}
-	return nil, errors.New("the document's aliases or nesting expand too far")
-}
-
-func mergeKeys(node *yaml.Node) {
-	i := find(node, "<<")
-	if i < 0 || node.Content[i].Tag != "!!merge" {
-		return
-	}
-	sources := take(node, "<<")[1:]
-	if sources[0].Kind == yaml.SequenceNode {
-		sources = sources[0].Content
-	}
-	for _, source := range sources {
-		for pair := range slices.Chunk(source.Content, 2) {
-			if source.Kind == yaml.MappingNode && find(node, pair[0].Value) < 0 {
-				node.Content = append(node.Content, pair...)
-			}
-		}
-	}
-}
-
 // toBlockStyle turns JSON into ordinary YAML. Strings keep their quotes where kubectl, which
 // reads YAML 1.1, needs them: around "on", for one.
 func toBlockStyle(node *yaml.Node) {
-	if node.Kind != yaml.ScalarNode {
-		node.Style = 0
-	} else if plain, err := kubeyaml.Marshal(node.Value); err == nil && string(plain) == node.Value+"\n" {
-		node.Style = 0
-	}
-	for _, part := range node.Content {
-		toBlockStyle(part)
-	}
+	needsQuotes := map[string]bool{}
+	yamltree.Walk(node, func(node *yaml.Node) {
+		quoted, known := needsQuotes[node.Value]
+		if !known {
+			plain, err := kubeyaml.Marshal(node.Value)
+			quoted = err != nil || string(plain) != node.Value+"\n"
+			needsQuotes[node.Value] = quoted
+		}
+		if node.Kind != yaml.ScalarNode || !quoted {
+			node.Style = 0
+		}
+	})
 }
 
 // toNode returns the tree of a value's JSON form.
-func toNode[T any](value T) (*yaml.Node, error) {
+func toNode[T any](reader *yamltree.Reader, value T) (*yaml.Node, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
 	}
-	var root yaml.Node
-	if err := yaml.Unmarshal(data, &root); err != nil {
+	documents, err := reader.Read(data, 0)
+	if err != nil {
 		return nil, err
 	}
-	toBlockStyle(&root)
-	return root.Content[0], nil
+	root := documents[0].Content[0]
+	if err := checkSize(root); err != nil {
+		return nil, err
+	}
+	toBlockStyle(root)
+	return root, nil
 }
 
 // toJSON reads a tree as kubectl would.
 func toJSON(node *yaml.Node) ([]byte, error) {
-	data, err := yaml.Marshal(node)
+	data, err := marshal([]*yaml.Node{node}, maxObjectBytes, true)
 	if err != nil {
 		return nil, err
 	}

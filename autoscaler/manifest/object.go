@@ -24,7 +24,9 @@ type object struct {
 	node, list *yaml.Node
 	kind       Kind
 	version    string
-	warnings   []string
+	// fromCluster is true if it had fields that the API server fills in.
+	fromCluster bool
+	warnings    []string
 }
 
 // newObject returns nil for a node of any other kind.
@@ -44,7 +46,7 @@ func newObject(doc *document, node, list *yaml.Node) *object {
 }
 
 func (o *object) String() string {
-	return fmt.Sprintf("line %d: %s %q", o.doc.linesBefore+o.node.Line, o.kind, text(o.node, "metadata", "name"))
+	return fmt.Sprintf("line %d: %.63s %.253q", o.node.Line, o.kind, text(o.node, "metadata", "name"))
 }
 
 // warn reports something that leaves the document as it is, and edited something that changed it.
@@ -65,6 +67,9 @@ func (o *object) modernize() (*v1alpha1.Autoscaler, error) {
 	}
 	if spec := get(o.node, "spec"); spec == nil || spec.Kind != yaml.MappingNode {
 		return nil, fmt.Errorf("%s: it has no spec", o)
+	}
+	if err := checkSize(o.node); err != nil {
+		return nil, fmt.Errorf("%s: %w", o, err)
 	}
 	o.dropServerFields()
 	o.respell()
@@ -100,12 +105,11 @@ func (o *object) dropServerFields() {
 	metadata := get(o.node, "metadata")
 	drop(o.node, "status")
 	drop(metadata, "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink", "managedFields")
+	drop(metadata, "deletionTimestamp", "deletionGracePeriodSeconds")
 	drop(get(metadata, "annotations"), "kubectl.kubernetes.io/last-applied-configuration", alpha+"conditions", alpha+"current-metrics")
 	if len(dropped) > 0 {
+		o.fromCluster = true
 		o.edited("left out what the cluster had filled in: " + strings.Join(dropped, ", "))
-	}
-	if owners := items(metadata, "ownerReferences"); len(owners) > 0 {
-		o.warn(fmt.Sprintf("it is owned by %q, which may go on managing the original", text(owners[0], "kind")+"/"+text(owners[0], "name")))
 	}
 }
 

@@ -48,9 +48,13 @@ func (o *object) readAnnotations(annotations *yaml.Node) error {
 		if get(spec, key) != nil {
 			return fmt.Errorf("both spec.%s and the annotation %s are set", key, alpha+key)
 		}
-		value, err := toNode(json.RawMessage(pair[1].Value))
-		if err != nil {
+		annotation := json.RawMessage(pair[1].Value)
+		if !json.Valid(annotation) {
 			return fmt.Errorf("the annotation %s is not valid JSON", alpha+key)
+		}
+		value, err := toNode(o.doc.reader, annotation)
+		if err != nil {
+			return fmt.Errorf("the annotation %s: %w", alpha+key, err)
 		}
 		if key == "behavior" {
 			fromGoNames(value)

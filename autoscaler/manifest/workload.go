@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -12,21 +13,34 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/quantity"
 )
 
-type workloadName struct{ kind, name string }
+type workloadName struct{ kind, name, namespace string }
 
-// workloads are a file's objects that have a pod template.
-type workloads map[workloadName][]*yaml.Node
+// anyNamespace stands for the namespace of an autoscaler that names none.
+const anyNamespace = "*"
+
+// workload is an object that has a pod template. That is decoded when an autoscaler first asks for it.
+type workload struct {
+	template *yaml.Node
+	pod      *corev1.PodSpec
+}
+
+// workloads has the first workload of each name.
+type workloads map[workloadName]*workload
 
 func indexWorkloads(documents []*document) workloads {
 	index := workloads{}
+	add := func(node, _ *yaml.Node) {
+		w := &workload{template: get(node, "spec", "template", "spec")}
+		for _, namespace := range []string{text(node, "metadata", "namespace"), anyNamespace} {
+			name := workloadName{text(node, "kind"), text(node, "metadata", "name"), namespace}
+			if w.template != nil && index[name] == nil {
+				index[name] = w
+			}
+		}
+	}
 	for _, doc := range documents {
 		for _, root := range doc.roots {
-			visit(root.Content[0], nil, func(node, _ *yaml.Node) {
-				if get(node, "spec", "template", "spec") != nil {
-					name := workloadName{text(node, "kind"), text(node, "metadata", "name")}
-					index[name] = append(index[name], node)
-				}
-			})
+			visit(root.Content[0], nil, add)
 		}
 	}
 	return index
@@ -35,17 +49,18 @@ func indexWorkloads(documents []*document) workloads {
 // podOf returns the pod template of an autoscaler's target, or nil.
 func (w workloads) podOf(a *v1alpha1.Autoscaler) (*corev1.PodSpec, error) {
 	target := a.Spec.ScaleTargetRef
-	for _, node := range w[workloadName{target.Kind, target.Name}] {
-		if namespace := text(node, "metadata", "namespace"); namespace != "" && a.Namespace != "" && namespace != a.Namespace {
-			continue
-		}
-		pod, err := decodePod(get(node, "spec", "template", "spec"))
+	found := cmp.Or(w[workloadName{target.Kind, target.Name, cmp.Or(a.Namespace, anyNamespace)}], w[workloadName{target.Kind, target.Name, ""}])
+	if found == nil {
+		return nil, nil
+	}
+	if found.pod == nil {
+		pod, err := decodePod(found.template)
 		if err != nil {
 			return nil, fmt.Errorf("%s %q: spec.template.spec: %w", target.Kind, target.Name, err)
 		}
-		return pod, nil
+		found.pod = pod
 	}
-	return nil, nil
+	return found.pod, nil
 }
 
 func decodePod(node *yaml.Node) (*corev1.PodSpec, error) {
@@ -56,6 +71,9 @@ func decodePod(node *yaml.Node) (*corev1.PodSpec, error) {
 		for _, container := range items(node, key) {
 			list.Content = append(list.Content, keep(container, "name", "resources", "restartPolicy"))
 		}
+	}
+	if err := checkSize(sizing); err != nil {
+		return nil, err
 	}
 	data, err := toJSON(sizing)
 	if err != nil {
