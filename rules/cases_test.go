@@ -109,8 +109,10 @@ type findingCase struct {
 
 func checkFindings(t *testing.T, c findingCase) {
 	var findings []Finding
-	if config, err := ParseWrapped([]byte(c.File), Options{}); err == nil {
-		findings = config.Check()
+	if configs, err := ParseAll([]byte(c.File), Options{}); err == nil {
+		for _, config := range configs {
+			findings = append(findings, config.Check()...)
+		}
 	} else {
 		var finding *Finding
 		require.ErrorAs(t, err, &finding)
@@ -130,6 +132,10 @@ func TestCheckFindsMistakesInRules(t *testing.T) { eachCase(t, "rule-mistakes.ya
 
 func TestCheckFindsMistakesInFiles(t *testing.T) { eachCase(t, "file-mistakes.yaml", checkFindings) }
 
+func TestCheckReadsRulesWhereverTheyAreKept(t *testing.T) {
+	eachCase(t, "wrappers.yaml", checkFindings)
+}
+
 func TestOrdinaryRulesHaveNoFindings(t *testing.T) {
 	for _, name := range []string{"files/clean.yaml", "files/every-key.yaml", "files/ordinary.yaml"} {
 		config, err := Parse(load(t, name), Options{})
@@ -141,7 +147,11 @@ func TestOrdinaryRulesHaveNoFindings(t *testing.T) {
 func TestTheChartsDefaultRules(t *testing.T) {
 	config, err := ParseWrapped([]byte("replicas: 2"), Options{})
 	require.NoError(t, err)
-	assert.Empty(t, config.Check())
+	findings := config.Check()
+	require.Len(t, findings, 1)
+	assert.Equal(t, SeverityWarning, findings[0].Severity)
+	assert.Contains(t, findings[0].Cause, "twice the true value")
+	assert.Contains(t, findings[0].Fix, `container!=""`)
 	for series, want := range map[string]string{
 		"container_cpu_usage_seconds_total": `cpu_usage = sum(rate(container_cpu_usage_seconds_total{pod="a",container!="POD"}[5m])) by (pod)`,
 		"container_fs_reads_total":          `fs_reads = sum(rate(container_fs_reads_total{pod="a",container!="POD"}[5m])) by (pod)`,

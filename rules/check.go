@@ -4,18 +4,27 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
 // Check returns the mistakes that can be found in the file alone, in line order.
 func (c *Config) Check() []Finding {
 	var findings []Finding
 	for _, rule := range c.All() {
-		findings = append(findings, rule.Check()...)
+		for _, finding := range rule.Check() {
+			// The chart's default rules have no line to change, so it is enough to say a thing once.
+			repeats := func(earlier Finding) bool { return earlier.Cause == finding.Cause }
+			if finding.Line > 0 || !slices.ContainsFunc(findings, repeats) {
+				findings = append(findings, finding)
+			}
+		}
 	}
 	findings = append(findings, c.clashes()...)
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
@@ -27,7 +36,7 @@ func (r *Rule) Check() []Finding {
 	if broken, ok := errors.AsType[*Finding](r.Err); ok {
 		return []Finding{*broken}
 	}
-	c := &checker{Rule: r}
+	c := &checker{Rule: r, exact: r.ExactSeries(), reported: map[Finding]bool{}}
 	if r.kind == customRule || r.kind == externalRule {
 		c.checkSelector()
 		c.checkName()
@@ -35,18 +44,22 @@ func (r *Rule) Check() []Finding {
 	c.checkResources()
 	c.checkQuery()
 	if r.Default != nil && r.defaultIf == nil {
-		c.warn("default", "default has no defaultIf, so a dead exporter reads as idleness and can scale workloads down", `add a query that has a result only while the exporter works, like defaultIf: 'up{job="envoy"} == 1'`)
+		c.warn("default", "default has no defaultIf, so a dead exporter reads as idleness and can scale workloads down",
+			`add a query that has a result only while the exporter works, like defaultIf: 'up{job="envoy"} == 1'`)
 	}
 	return c.findings
 }
 
 type checker struct {
 	*Rule
+	exact    []string
 	findings []Finding
+	reported map[Finding]bool
 }
 
 func (c *checker) add(f *Finding) {
-	if !slices.Contains(c.findings, *f) {
+	if !c.reported[*f] {
+		c.reported[*f] = true
 		c.findings = append(c.findings, *f)
 	}
 }
@@ -55,10 +68,19 @@ func (c *checker) fail(path, cause, fix string) { c.add(c.finding(SeverityError,
 func (c *checker) warn(path, cause, fix string) { c.add(c.finding(SeverityWarning, path, cause, fix)) }
 
 func (c *checker) checkSelector() {
-	if _, err := promql.ParseExpr(c.spec.SeriesQuery); err != nil {
-		c.fail("seriesQuery", "seriesQuery is not a series selector: "+err.Error(), pasteFix(c.spec.SeriesQuery, selectorFix))
+	text := c.spec.SeriesQuery
+	_, err := promql.ParseExpr(text)
+	switch {
+	case err == nil:
+	case unbalanced(text) == "" && otherDialect.MatchString(opaqueOrQuote.ReplaceAllString(text, `""`)):
+		c.warn("seriesQuery", "seriesQuery is not PromQL: "+err.Error(), "ignore this if the backend has its own syntax")
+	default:
+		c.fail("seriesQuery", "seriesQuery is not a series selector: "+err.Error(), cmp.Or(yamltree.PasteFix(text), selectorFix))
 	}
 }
+
+// otherDialect matches what MetricsQL allows in a selector: or between matchers, dots and escapes in names, and WITH.
+var otherDialect = regexp.MustCompile(`(?i)""\s*or\s|\w\.\w|\\|^\s*with\s*\(`)
 
 func (c *checker) checkName() {
 	for _, reference := range groupReference.FindAllStringSubmatch(c.as, -1) {
@@ -68,22 +90,35 @@ func (c *checker) checkName() {
 		switch {
 		case group == "" || c.matches.SubexpIndex(group) >= 0 || (err == nil && number <= c.matches.NumSubexp()):
 		case err != nil && rest != group:
-			c.fail("name.as", fmt.Sprintf("%s means a group called %q, and gives nothing", reference[0], group), fmt.Sprintf("write ${%s}%s", strings.TrimSuffix(group, rest), rest))
+			// With more to the name, the metric is served under what is left.
+			report := c.warn
+			if reference[0] == c.as {
+				report = c.fail
+			}
+			report("name.as", fmt.Sprintf("%s means a group called %q, and gives nothing", reference[0], group),
+				fmt.Sprintf("write ${%s}%s", strings.TrimSuffix(group, rest), rest))
 			return
 		default:
-			c.warn("name.as", fmt.Sprintf("name.matches has no group %s, so that part of the name is empty", reference[0]), "put ( ) round the part to keep")
+			c.warn("name.as", fmt.Sprintf("name.matches has no group %s, so that part of the name is empty", reference[0]),
+				"put ( ) round the part to keep")
 		}
 	}
-	if fixed := groupReference.ReplaceAllString(c.as, "x"); strings.ContainsAny(fixed, "/%?# \t\n") || fixed == "." || fixed == ".." {
+	fixed := groupReference.ReplaceAllString(c.as, "x")
+	if strings.ContainsAny(fixed, "/%") || fixed == "." || fixed == ".." {
 		c.fail("name.as", fmt.Sprintf("the name %q cannot stand in a URL", c.as), "use letters, digits, _, - and .")
 		return
 	}
-	exact := c.ExactSeries()
+	if strings.ContainsAny(fixed, "?# \t\n") {
+		c.warn("name.as", fmt.Sprintf("the name %q has to be escaped in a URL", c.as), "use letters, digits, _, - and .")
+	}
+	exact := c.exact
 	if exact != nil && !slices.ContainsFunc(exact, func(series string) bool { _, ok := c.MetricName(series); return ok }) {
-		c.fail("name", fmt.Sprintf("the series %s gets no name, so nothing is served", strings.Join(exact, ", ")), "make name.matches and seriesFilters accept it, and name.as give text")
+		c.fail("name", fmt.Sprintf("the series %s gets no name, so nothing is served", strings.Join(exact, ", ")),
+			"make name.matches and seriesFilters accept it, and name.as give text")
 	}
 	if exact == nil && c.Default != nil {
-		c.warn("default", "seriesQuery names no exact series, so after a restart the default is served only once a series has been seen", "name the series in seriesQuery")
+		c.warn("default", "seriesQuery names no exact series, so after a restart the default is served only once a series has been seen",
+			"name the series in seriesQuery")
 	}
 }
 
@@ -97,22 +132,30 @@ func (r *Rule) guessedResources() map[schema.GroupResource]string {
 
 func (c *checker) checkResources() {
 	first := map[schema.GroupResource]string{}
-	needsNamespace, mayNeedNamespace := c.External() && c.Namespaced(), false
+	needsNamespace, mayNeedNamespace, servesWithout := c.External() && c.Namespaced(), false, false
 	for _, label := range c.overridden() {
 		resource, known := guessResource(schema.GroupResource(c.spec.Resources.Overrides[label]))
 		if other, taken := first[resource]; taken {
-			c.warn("resources.overrides."+label, fmt.Sprintf("the labels %s and %s both map to %s; a series with both is asked for by %[1]s", other, label, resource), "remove the one that is not meant")
+			c.warn("resources.overrides."+label,
+				fmt.Sprintf("the labels %s and %s both map to %s; a series with both is asked for by %[1]s", other, label, resource),
+				"remove the one that is not meant")
 		} else {
 			first[resource] = label
 		}
 		if c.kind == customRule && offlineNamespaced(resource) {
 			needsNamespace, mayNeedNamespace = needsNamespace || known, true
 		}
+		servesWithout = servesWithout || (c.kind == customRule && (!known || !offlineNamespaced(resource)))
 	}
 	switch missing := c.NoNamespaceLabel(); {
 	case c.kind == customRule && len(first) == 0 && c.labelTemplate == nil:
-		c.fail("resources", "no label is mapped to a resource, so nothing is served", "add resources.overrides for the namespace and the object, or move the rule to externalRules")
+		c.fail("resources", "no label is mapped to a resource, so nothing is served",
+			"add resources.overrides for the namespace and the object, or move the rule to externalRules")
 	case c.CoreLabel("namespace", nil) != "":
+	case needsNamespace && servesWithout:
+		missing.Severity = SeverityWarning
+		missing.Cause += ", so only the cluster-scoped resources are served"
+		c.add(missing)
 	case needsNamespace:
 		c.add(missing)
 	case mayNeedNamespace:
@@ -159,9 +202,12 @@ func (c *Config) clashes() (findings []Finding) {
 // Clash reports that this rule takes a name from an earlier rule, or gives it to two of its own series.
 func (r *Rule) Clash(earlier *Rule, name string) Finding {
 	if earlier == r {
-		return *r.finding(SeverityWarning, "name", fmt.Sprintf("several series get the name %s, and only the last in alphabetical order is served", name), "keep what tells them apart in name.as")
+		return *r.finding(SeverityWarning, "name",
+			fmt.Sprintf("several series get the name %s, and only the last in alphabetical order is served", name),
+			"keep what tells them apart in name.as")
 	}
-	return *r.finding(SeverityWarning, "name", fmt.Sprintf("%s also gives the name %s, and this later rule wins", earlier, name), "rename one with name.as, or remove one")
+	return *r.finding(SeverityWarning, "name", fmt.Sprintf("%s also gives the name %s, and this later rule wins", earlier, name),
+		"rename one with name.as, or remove one")
 }
 
 func (r *Rule) certainNames() (names []string) {

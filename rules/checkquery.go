@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/prometheus/common/model"
-	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
 // sampleRequest is a request that shows what the rule's queries look like.
@@ -62,164 +64,156 @@ func (c *checker) checkQuery() {
 	if c.defaultIf != nil {
 		c.parse("defaultIf", c.defaultIf, requests[0])
 	}
-	dropped, servesAnObject := map[string]bool{}, false
-	for _, request := range requests {
+	if c.External() {
+		c.checkUseOfSelector(requests[0])
+	}
+	dropped, servesAnObject, servesNamespace := map[string]bool{}, false, false
+	for i, request := range requests {
 		expr := c.parse(key, c.query, request)
 		if expr == nil {
 			return
 		}
 		c.checkConfinement(expr, request)
-		c.checkCounters(expr, request)
-		c.checkFilters(expr)
-		// A rule maps the namespace to confine queries, and need not serve the namespace's own metric.
-		if c.External() || (request.ObjectLabel == request.NamespaceLabel && len(requests) > 1) {
-			continue
+		if i == 0 {
+			c.checkSeriesNames(expr, request)
+			c.checkCounters(expr, request)
+			c.checkFilters(expr)
+			c.checkContainerSums(expr)
 		}
-		if mayCarry(expr, request.ObjectLabel) {
+		switch carried := mayCarry(expr, request.ObjectLabel); {
+		case c.External():
+		// A rule maps the namespace to confine queries, and need not serve the namespace's own metric.
+		case request.ObjectLabel == request.NamespaceLabel && len(requests) > 1:
+			servesNamespace = carried
+		case carried:
 			servesAnObject = true
-		} else {
+		case c.groupsByAResource(expr, request):
+			servesAnObject = true
+			dropped[request.ObjectLabel] = slices.Contains(c.DeclaredLabels(), request.ObjectLabel)
+		default:
 			dropped[request.ObjectLabel] = true
 		}
 	}
 	report := c.fail
-	if servesAnObject {
+	if servesAnObject || servesNamespace {
 		report = c.warn
 	}
 	for _, label := range slices.Sorted(maps.Keys(dropped)) {
-		report(key, fmt.Sprintf("the query drops the label %s, so no row can be matched to an object", label), "aggregate by (<<.GroupBy>>)")
+		if dropped[label] {
+			report(key, fmt.Sprintf("the query drops the label %s, so no row can be matched to an object", label), "aggregate by (<<.GroupBy>>)")
+		}
 	}
+}
+
+// groupsByAResource reports whether the query keeps a label that resources.template may map, such as deployment.
+func (c *checker) groupsByAResource(expr parser.Expr, request Request) bool {
+	if c.labelTemplate == nil || c.kind != customRule {
+		return false
+	}
+	var kept []string
+	for aggregation := range nodesOf[*parser.AggregateExpr](expr) {
+		if !aggregation.Without && kept == nil {
+			kept = aggregation.Grouping
+		}
+	}
+	return slices.ContainsFunc(kept[:min(len(kept), 16)], func(label string) bool {
+		_, fits := c.labelTemplate.resource(label)
+		return fits && label != request.NamespaceLabel && mayCarry(expr, label)
+	})
 }
 
 func (c *checker) parse(key string, t *queryTemplate, request Request) parser.Expr {
 	query, err := c.render(t, request)
 	if err != nil {
-		c.warn(key, "the template fails on a request with no selector: "+err.Error(), "use index .LabelValuesByName with a label that every request has")
+		const fix = "use index .LabelValuesByName with a label that every request has"
+		c.warn(key, "the template fails on a request with no selector: "+err.Error(), fix)
+		return nil
+	}
+	if c.checkSpelling(key, query) {
 		return nil
 	}
 	expr, err := promql.ParseExpr(query)
-	switch {
-	case err != nil:
-		c.warn(key, fmt.Sprintf("%s is not PromQL (%v), so it is sent as it is, unchecked and unshared", key, err), pasteFix(query, "ignore this if the backend has its own syntax"))
+	if err != nil {
+		if fault := unbalanced(query); fault != "" {
+			c.fail(key, fmt.Sprintf("%s has %s, which no backend accepts", key, fault), cmp.Or(yamltree.PasteFix(query), "make them pair up"))
+			return nil
+		}
+		c.warn(key, fmt.Sprintf("%s is not PromQL (%v), so it is sent as it is, unchecked and unshared", key, err),
+			cmp.Or(yamltree.PasteFix(query), "ignore this if the backend has its own syntax; check with --prometheus-url asks it"))
 		return nil
-	case expr.Type() != parser.ValueTypeVector && (expr.Type() != parser.ValueTypeScalar || !c.External()):
-		c.fail(key, fmt.Sprintf("the query gives a %s, not an instant vector", parser.DocumentedType(expr.Type())), "put a function such as rate round a range, and aggregate by (<<.GroupBy>>)")
+	}
+	// Any result will do for defaultIf, and for an external metric.
+	allowsScalar := c.External() || t == c.defaultIf
+	if expr.Type() != parser.ValueTypeVector && (expr.Type() != parser.ValueTypeScalar || !allowsScalar) {
+		c.fail(key, fmt.Sprintf("the query gives a %s, not an instant vector", parser.DocumentedType(expr.Type())),
+			"put a function such as rate round a range, and aggregate by (<<.GroupBy>>)")
 		return nil
 	}
 	return expr
 }
 
+var opaqueOrEscaped = regexp.MustCompile(opaque + `|\\.`)
+
+// unbalanced names the first bracket or quote that has no partner, or returns "".
+func unbalanced(query string) string {
+	const opening, closing = "([{", ")]}"
+	var open []byte
+	for _, c := range []byte(opaqueOrEscaped.ReplaceAllString(query, "")) {
+		switch closes := strings.IndexByte(closing, c); {
+		case strings.IndexByte("\"'`", c) >= 0:
+			return fmt.Sprintf("an unclosed quote %c", c)
+		case strings.IndexByte(opening, c) >= 0:
+			open = append(open, c)
+		case closes < 0:
+		case len(open) == 0:
+			return fmt.Sprintf("a %c that closes nothing", c)
+		case open[len(open)-1] != opening[closes]:
+			return fmt.Sprintf("an unclosed %c", open[len(open)-1])
+		default:
+			open = open[:len(open)-1]
+		}
+	}
+	if len(open) > 0 {
+		return fmt.Sprintf("an unclosed %c", open[len(open)-1])
+	}
+	return ""
+}
+
+// checkUseOfSelector is for an external rule, whose callers have only the selector to say which rows they mean.
+func (c *checker) checkUseOfSelector(request Request) {
+	// Such a template picks the terms that it wants.
+	if c.query.splicesValues {
+		return
+	}
+	without, err := c.render(c.query, request)
+	request.Selector = labels.SelectorFromValidatedSet(labels.Set{"label": "value"})
+	with, _ := c.render(c.query, request)
+	if err == nil && with == without {
+		c.warn("metricsQuery", "the query does not use .LabelMatchers, so an HPA's selector has no effect: every caller gets every row",
+			"put <<.LabelMatchers>> in each selector, unless all callers are meant to get the same value")
+	}
+}
+
+// checkConfinement only warns: a query that names its namespace itself serves the right value there.
 func (c *checker) checkConfinement(expr parser.Expr, request Request) {
 	if request.Namespace == "" {
 		return
 	}
-	key := c.kind.queryKey()
-	const cause = "the query reads series without the request's matchers, so one namespace could read another's data"
-	switch {
-	case confined(expr):
-	case c.External():
-		c.warn(key, cause, "put <<.LabelMatchers>> in each selector, or set resources.namespaced: false if that is meant")
-	default:
-		c.fail(key, cause, "put <<.LabelMatchers>> in each selector")
+	key, fix := c.kind.queryKey(), "put <<.LabelMatchers>> in each selector"
+	scopes := scopes{}
+	if scopes.of(expr) == unconfined {
+		if c.External() {
+			fix += ", or set resources.namespaced: false if that is meant"
+		}
+		c.warn(key, "the query reads series without the request's matchers, so one namespace could read another's data", fix)
+		return
 	}
-	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
-		if e, ok := node.(*parser.BinaryExpr); ok && confined(e) && request.ObjectLabel != "" {
-			for _, side := range []parser.Expr{e.LHS, e.RHS} {
-				if !confined(side) && mayCarry(side, request.ObjectLabel) && !mayCarry(side, request.NamespaceLabel) {
-					c.warn(key, "one side of "+e.Op.String()+" has no matchers, and mixes objects of the same name from all namespaces", "put <<.LabelMatchers>> in each selector")
-				}
+	for join := range nodesOf[*parser.BinaryExpr](expr) {
+		for _, side := range []parser.Expr{join.LHS, join.RHS} {
+			leaks := scopes.of(join) == confined && scopes.of(side) == unconfined && request.ObjectLabel != ""
+			if leaks && mayCarry(side, request.ObjectLabel) && !mayCarry(side, request.NamespaceLabel) {
+				c.warn(key, "one side of "+join.Op.String()+" has no matchers, and mixes objects of the same name from all namespaces", fix)
 			}
 		}
-		return nil
-	})
-}
-
-// confined reports whether every row comes from series of the request's namespace, or from none.
-func confined(expr parser.Expr) bool {
-	switch e := expr.(type) {
-	case *parser.VectorSelector:
-		return strings.Contains(e.String(), sampleNamespace)
-	case *parser.BinaryExpr:
-		// A join keeps only rows that both sides have, so one confined side will do.
-		if e.Op != parser.LOR && len(selectorsIn(e.LHS)) > 0 && len(selectorsIn(e.RHS)) > 0 {
-			return confined(e.LHS) || confined(e.RHS)
-		}
-	}
-	for node := range parser.ChildrenIter(expr) {
-		if operand, ok := node.(parser.Expr); ok && !confined(operand) {
-			return false
-		}
-	}
-	return true
-}
-
-// mayCarry reports whether some row of the result could have a label.
-func mayCarry(expr parser.Expr, label string) bool {
-	if expr.Type() == parser.ValueTypeScalar || expr.Type() == parser.ValueTypeString {
-		return false
-	}
-	switch e := expr.(type) {
-	case *parser.VectorSelector:
-		return true
-	case *parser.AggregateExpr:
-		selects := e.Op == parser.TOPK || e.Op == parser.BOTTOMK || e.Op == parser.LIMITK || e.Op == parser.LIMIT_RATIO
-		return (selects || slices.Contains(e.Grouping, label) != e.Without) && mayCarry(e.Expr, label)
-	case *parser.Call:
-		if writesLabel(e, label) {
-			return true
-		}
-	case *parser.BinaryExpr:
-		if m := e.VectorMatching; m != nil && m.Card == parser.CardOneToOne && e.LHS.Type() == e.RHS.Type() {
-			return slices.Contains(m.MatchingLabels, label) == m.On && mayCarry(e.LHS, label) && mayCarry(e.RHS, label)
-		}
-	}
-	for node := range parser.ChildrenIter(expr) {
-		if operand, ok := node.(parser.Expr); ok && mayCarry(operand, label) {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *checker) checkCounters(expr parser.Expr, request Request) {
-	parser.Inspect(expr, func(node parser.Node, path []parser.Node) error {
-		selector, ok := node.(*parser.VectorSelector)
-		if !ok || !strings.HasSuffix(selector.Name, "_total") || slices.ContainsFunc(path, hidesRunningTotal) {
-			return nil
-		}
-		name := selector.Name
-		if name == request.Series && c.ExactSeries() == nil {
-			name = "each series"
-		}
-		c.warn(c.kind.queryKey(), name+" is named like a counter, which only ever grows, and is read with no rate", "use rate(<<.Series>>{<<.LabelMatchers>>}[2m])")
-		return nil
-	})
-}
-
-func hidesRunningTotal(node parser.Node) bool {
-	switch e := node.(type) {
-	case *parser.MatrixSelector, *parser.SubqueryExpr:
-		return true
-	case *parser.AggregateExpr:
-		return e.Op == parser.COUNT || e.Op == parser.GROUP
-	case *parser.BinaryExpr:
-		return e.Op == parser.SUB
-	}
-	return false
-}
-
-func (c *checker) checkFilters(expr parser.Expr) {
-	for _, filter := range c.selector {
-		_, overridden := c.spec.Resources.Overrides[filter.Name]
-		_, isResource := c.ResourceOf(filter.Name, Offline)
-		repeats := func(s *parser.VectorSelector) bool {
-			return slices.ContainsFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == filter.Name })
-		}
-		// An external metric's caller picks among the series that have a label, by its selector.
-		leftToCaller := c.External() && filter.Type == labels.MatchNotEqual && filter.Value == ""
-		if filter.Name == model.MetricNameLabel || overridden || isResource || leftToCaller || slices.ContainsFunc(selectorsIn(expr), repeats) {
-			continue
-		}
-		c.warn("metricsQuery", fmt.Sprintf("seriesQuery has %s, but that only steers discovery: the query also reads the series that it excludes", filter),
-			fmt.Sprintf("write {<<.LabelMatchers>>,%s}, and retune targets that were set to the larger value", filter))
 	}
 }

@@ -123,14 +123,14 @@ func Parse(data []byte, options Options) (*Config, error) {
 	case helmValues(root) != nil:
 		return nil, fileError(root.Line, "this is a Helm values file, not a rule file", "give it to helm with --values; in a rule file, rules.custom is called rules and rules.external is called externalRules")
 	case len(documents) > 1:
-		return nil, fileError(documents[1].Line, "a rule file has one YAML document, and a second starts here", "remove the --- and join the lists")
+		return nil, secondDocument(documents[1])
 	}
-	return compile(root, options)
+	return compile(root, options, new(work))
 }
 
-func compile(root *yaml.Node, options Options) (*Config, error) {
+func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 	var spec fileSpec
-	if err := decodeStrictly(root, &spec); err != nil {
+	if err := decodeStrictly(root, &spec, budget); err != nil {
 		return nil, err
 	}
 	if count := len(spec.Rules) + len(spec.ExternalRules); count > maxRules {

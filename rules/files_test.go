@@ -112,13 +112,14 @@ func TestLimitOnAliases(t *testing.T) {
 }
 
 func TestLimitOnAQuerysSize(t *testing.T) {
-	for template, request := range map[string]Request{
-		`a{<<.LabelMatchers>>}`: podRequest("shop", "mail", strings.Repeat("a", 4<<20)),
-		`<<range 1000000000000>>` + strings.Repeat("a + ", 100) + `<<end>>`: podRequest("shop", "mail", "web-1"),
-	} {
-		_, err := ruleWithQuery(t, template).Query(request)
-		assert.Equal(t, RequestError("the query would be longer than the limit of 4 MiB"), err)
-	}
+	_, err := ruleWithQuery(t, `a{<<.LabelMatchers>>}`).Query(podRequest("shop", "mail", strings.Repeat("a", 4<<20)))
+	assert.Equal(t, RequestError("the query would be longer than the limit of 4 MiB"), err)
+}
+
+func TestOnlyCheckTakesSeveralSetsOfRules(t *testing.T) {
+	file := string(load(t, "files/wrapped-configmap.yaml"))
+	_, err := ParseWrapped([]byte(file+"---\n"+file), Options{})
+	assert.ErrorContains(t, err, "hold 2 rule files, at lines 6, 33")
 }
 
 func TestLimitOnSelectorTerms(t *testing.T) {

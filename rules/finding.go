@@ -39,19 +39,15 @@ func (f *Finding) Error() string {
 	return text.String()
 }
 
-func fileError(line int, cause, fix string) *Finding {
-	return &Finding{Severity: SeverityError, Line: line, Cause: cause, Fix: fix}
+// Finding returns a finding about the rule, on the line of a key such as "metricsQuery" or "resources.overrides.pod".
+// Where the rule lacks the key, the line is that of the nearest one above it.
+func (r *Rule) Finding(severity Severity, key, cause, fix string) Finding {
+	if key == "metricsQuery" {
+		key = r.kind.queryKey()
+	}
+	return *r.finding(severity, key, cause, fix)
 }
 
-// pasteFix names what copying from a web page has left in text that does not parse, if anything.
-func pasteFix(text, otherwise string) string {
-	switch {
-	case strings.Contains(text, "```"):
-		return "remove the Markdown fences"
-	case strings.Contains(text, "\u00a0"):
-		return "replace the no-break spaces with plain ones"
-	case strings.ContainsAny(text, "“”‘’"):
-		return "replace the typographic quotes with plain ones"
-	}
-	return otherwise
+func fileError(line int, cause, fix string) *Finding {
+	return &Finding{Severity: SeverityError, Line: line, Cause: cause, Fix: fix}
 }

@@ -56,6 +56,9 @@ func (r *Rule) renderForBackend(t *queryTemplate, request Request) (string, erro
 	if err != nil || len(r.backendMatchers) == 0 {
 		return query, err
 	}
+	if err := measureQuery(query).check(); err != nil {
+		return "", err
+	}
 	expr, err := promql.ParseExpr(query)
 	if err != nil {
 		// In another dialect, .LabelMatchers is the only known way in.
@@ -80,6 +83,11 @@ type templateVariables struct {
 }
 
 func (r *Rule) render(t *queryTemplate, request Request, extraMatchers ...string) (string, error) {
+	return r.renderCounting(new(execution), t, request, extraMatchers...)
+}
+
+// renderCounting leaves in run what the template cost.
+func (r *Rule) renderCounting(run *execution, t *queryTemplate, request Request, extraMatchers ...string) (string, error) {
 	terms, err := termsOf(request, r.options)
 	if err != nil {
 		return "", err
@@ -107,14 +115,10 @@ func (r *Rule) render(t *queryTemplate, request Request, extraMatchers ...string
 		variables.Series = seriesStandIn
 	}
 
-	var out queryBuilder
-	if err := t.Execute(&out, variables); err != nil {
-		if refusal, ok := errors.AsType[RequestError](err); ok {
-			return "", refusal
-		}
+	query, err := t.execute(run, variables, len(variables.LabelMatchers))
+	if err != nil {
 		return "", err
 	}
-	query := out.String()
 	if strings.TrimSpace(query) == "" {
 		return "", errors.New("the template gave an empty query")
 	}

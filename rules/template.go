@@ -1,10 +1,8 @@
 package rules
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
-	"text/template"
 	"text/template/parse"
 )
 
@@ -16,10 +14,11 @@ var (
 
 // queryTemplate is a metricsQuery, with a guard on each place where it splices in a request's text.
 type queryTemplate struct {
-	*template.Template
+	*boundedTemplate
 	// splicesValues is true if unescaped text from the request can reach the query.
 	splicesValues bool
-	// plain is true if the template only substitutes, so that one rendering shows the shape of all.
+	// plain is true if the template only substitutes, so that one rendering shows the shape of all, and
+	// that shape is cheap to analyse.
 	plain bool
 }
 
@@ -27,20 +26,34 @@ func (r *Rule) compileTemplate(key, text string) (*queryTemplate, error) {
 	if helmAction.MatchString(text) {
 		return nil, r.finding(SeverityError, key, key+" uses {{ }}, which would reach the backend as it stands", "write <<.Series>>, with << >>")
 	}
-	parsed, err := template.New(key).Delims("<<", ">>").Funcs(guards).Parse(text)
+	t, err := newQueryTemplate(key, text, r.options)
 	if err != nil {
 		return nil, r.finding(SeverityError, key, err.Error(), "use Go template syntax between << and >>")
 	}
-	t := &queryTemplate{Template: parsed, splicesValues: strings.Contains(text, "LabelValuesByName"), plain: true}
-	for _, part := range parsed.Templates() {
-		t.guard(part.Root, &strings.Builder{}, r.options)
-	}
 	// A misspelt variable fails only when the template runs.
-	if _, err := r.render(t, r.sampleRequest("pod")); err != nil && strings.Contains(err.Error(), "can't evaluate field") {
-		return nil, r.finding(SeverityError, key, err.Error(), "the variables are .Series, .LabelMatchers, .LabelValuesByName, .GroupBy and .GroupBySlice")
+	query, err := r.render(t, r.sampleRequest("pod"))
+	if err != nil && strings.Contains(err.Error(), "can't evaluate field") {
+		const fix = "the variables are .Series, .LabelMatchers, .LabelValuesByName, .GroupBy and .GroupBySlice"
+		return nil, r.finding(SeverityError, key, err.Error(), fix)
 	}
+	t.plain = t.plain && measureQuery(query).cheapToAnalyse()
 	return t, nil
 }
+
+func newQueryTemplate(key, text string, options Options) (*queryTemplate, error) {
+	parsed, err := parseTemplate(key, text)
+	if err != nil {
+		return nil, err
+	}
+	t := &queryTemplate{splicesValues: splicesValues(text), plain: true}
+	for _, part := range parsed.Templates() {
+		t.guard(part.Root, &strings.Builder{}, options)
+	}
+	t.boundedTemplate = bound(parsed.Funcs(guards), len(text))
+	return t, nil
+}
+
+func splicesValues(text string) bool { return strings.Contains(text, "LabelValuesByName") }
 
 // guard pipes each action's output through the functions that suit its place in the query.
 func (t *queryTemplate) guard(list *parse.ListNode, before *strings.Builder, options Options) {
@@ -57,7 +70,7 @@ func (t *queryTemplate) guard(list *parse.ListNode, before *strings.Builder, opt
 			t.plain = t.plain && plainAction.MatchString(action)
 			if t.splicesValues && len(node.Pipe.Decl) == 0 {
 				for _, name := range guardsFor(action, before.String(), textAt(list.Nodes[i+1:]), options) {
-					node.Pipe.Cmds = append(node.Pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Args: []parse.Node{parse.NewIdentifier(name)}})
+					node.Pipe.Cmds = append(node.Pipe.Cmds, call(name))
 				}
 			}
 		case *parse.IfNode:
@@ -83,16 +96,4 @@ func textAt(nodes []parse.Node) string {
 		return nodes[0].String()
 	}
 	return ""
-}
-
-var errQueryTooLong = RequestError(fmt.Sprintf("the query would be longer than the limit of %d MiB", maxQuerySize>>20))
-
-// queryBuilder stops a template at the size limit, so that one that loops cannot fill memory.
-type queryBuilder struct{ strings.Builder }
-
-func (b *queryBuilder) Write(text []byte) (int, error) {
-	if b.Len()+len(text) > maxQuerySize {
-		return 0, errQueryTooLong
-	}
-	return b.Builder.Write(text)
 }

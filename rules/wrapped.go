@@ -2,12 +2,14 @@ package rules
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
 // chartDefaults are the rules that the Helm chart adds unless rules.default is false.
@@ -15,123 +17,114 @@ import (
 //go:embed defaults.yaml
 var chartDefaults []byte
 
-// ParseWrapped is Parse for a rule file, manifests with a ConfigMap that wraps one, or Helm values.
-// Lines are those of the outer file.
+// ParseWrapped is Parse for a file that may wrap its rules: Helm values, or manifests such as a ConfigMap,
+// a Flux HelmRelease or an Argo CD Application. Lines are those of the outer file.
 func ParseWrapped(data []byte, options Options) (*Config, error) {
-	documents, err := readDocuments(data)
+	sources, err := locate(data)
 	if err != nil {
 		return nil, err
 	}
-	if len(documents) > 0 && child(documents[0], "kind") != nil {
-		return parseConfigMap(documents, options)
-	}
-	if len(documents) == 1 {
-		if values := helmValues(documents[0]); values != nil {
-			return parseValues(values, options)
+	if len(sources) > 1 {
+		lines := make([]string, len(sources))
+		for i, s := range sources {
+			lines[i] = strconv.Itoa(s.root.Line)
 		}
+		cause := fmt.Sprintf("these manifests hold %d rule files, at lines %s", len(sources), strings.Join(lines, ", "))
+		return nil, fileError(sources[1].root.Line, cause, "pass a file with exactly one")
 	}
-	return Parse(data, options)
+	return sources[0].compile(options, new(work))
 }
 
-func parseConfigMap(objects []*yaml.Node, options Options) (*Config, error) {
-	var texts []*yaml.Node
-	if items := child(objects[0], "items"); items != nil {
-		objects = slices.Concat(objects, items.Content)
+// ParseAll is ParseWrapped for a file that may hold several sets of rules, such as one for each cluster.
+func ParseAll(data []byte, options Options) ([]*Config, error) {
+	sources, err := locate(data)
+	if err != nil {
+		return nil, err
 	}
-	for _, object := range objects {
-		kind, data := child(object, "kind"), child(object, "data")
-		if kind == nil || kind.Value != "ConfigMap" || data == nil {
-			continue
-		}
-		for _, text := range data.Content {
-			if strings.Contains(text.Value, "seriesQuery") || strings.Contains(text.Value, "resourceRules") {
-				texts = append(texts, text)
-			}
+	configs, budget := make([]*Config, len(sources)), new(work)
+	for i, s := range sources {
+		configs[i], err = s.compile(options, budget)
+		if err != nil {
+			return nil, err
 		}
 	}
-	if len(texts) != 1 {
-		return nil, fileError(objects[0].Line, fmt.Sprintf("these manifests hold %d rule files in ConfigMaps", len(texts)), "pass a file with exactly one")
+	return configs, nil
+}
+
+// source is one set of rules within a file.
+type source struct {
+	root *yaml.Node
+	// isValues is true if root is the chart's values, and false if it is a rule file.
+	isValues bool
+}
+
+func (s source) compile(options Options, budget *work) (*Config, error) {
+	if s.isValues {
+		return compileValues(s.root, options, budget)
 	}
-	// Blank lines in front make the inner file's line numbers those of the outer one.
-	text := texts[0]
-	if text.Style&yaml.LiteralStyle != 0 {
-		return Parse([]byte(strings.Repeat("\n", text.Line)+text.Value), options)
-	}
-	config, err := Parse([]byte(text.Value), options)
-	if finding, ok := errors.AsType[*Finding](err); ok {
-		finding.Cause = fmt.Sprintf("line %d of the quoted text: %s", finding.Line, finding.Cause)
-		finding.Line = text.Line
-		return nil, finding
-	}
-	// Quoted text has no lines of its own in the outer file.
-	for _, rule := range config.All() {
-		rule.Line, rule.node = text.Line, nil
-		if finding, ok := errors.AsType[*Finding](rule.Err); ok {
-			finding.Line = text.Line
-		}
-	}
-	return config, nil
+	return compile(s.root, options, budget)
+}
+
+var chartNames = []string{"bellows", "prometheus-adapter"}
+
+func hasAny(node *yaml.Node, keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return child(node, key) != nil })
 }
 
 // helmValues returns the chart's values if root is a values file, of the chart or of one that depends on it.
 func helmValues(root *yaml.Node) *yaml.Node {
-	for _, chart := range []string{"bellows", "prometheus-adapter"} {
+	for _, chart := range chartNames {
 		if values := child(root, chart); values != nil {
 			return values
 		}
 	}
-	hasAny := func(node *yaml.Node, keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return child(node, key) != nil })
-	}
-	if hasAny(child(root, "rules"), "custom", "external", "resource", "existing") ||
-		(hasAny(child(root, "rules"), "default") && !hasAny(child(root, "rules"), "seriesQuery")) ||
+	section := child(root, "rules")
+	if hasAny(section, "custom", "external", "resource", "existing") ||
+		(hasAny(section, "default") && !hasAny(section, "seriesQuery")) ||
 		hasAny(root, "prometheus", "image", "replicas", "logLevel", "autoscaler", "nameOverride", "metricsRelistInterval") {
 		return root
 	}
 	return nil
 }
 
-// parseValues builds the file that the chart would render.
-func parseValues(values *yaml.Node, options Options) (*Config, error) {
-	section := child(values, "rules")
-	var chart struct {
-		Default  *bool  `yaml:"default"`
-		Existing string `yaml:"existing"`
+func addEntry(mapping *yaml.Node, key string, value *yaml.Node) {
+	if value != nil {
+		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key, Line: value.Line}, value)
 	}
-	if section != nil {
-		if err := section.Decode(&chart); err != nil {
-			return nil, yamlError(err, section.Line, "in Helm values, rules has the keys default, custom, external, resource and existing")
+}
+
+// compileValues builds the file that the chart would render.
+func compileValues(values *yaml.Node, options Options, budget *work) (*Config, error) {
+	section := yamltree.Get(values, "rules")
+	const fix = "in Helm values, rules has the keys default, custom, external, resource and existing"
+	if section != nil && section.Kind != yaml.MappingNode {
+		return nil, fileError(section.Line, "rules must be a mapping of keys to values", fix)
+	}
+	withDefaults := true
+	if setting := yamltree.Get(section, "default"); setting != nil {
+		if setting.Kind != yaml.ScalarNode || setting.Decode(&withDefaults) != nil {
+			return nil, fileError(setting.Line, "rules.default must be true or false", fix)
 		}
-	}
-	if chart.Existing != "" {
-		return nil, fileError(child(section, "existing").Line, fmt.Sprintf("the rules are in the ConfigMap %s, not in these values", chart.Existing), "pass that ConfigMap")
 	}
 	file := &yaml.Node{Kind: yaml.MappingNode, Line: values.Line}
-	add := func(key string, value *yaml.Node) {
-		if value != nil {
-			file.Content = append(file.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, value)
-		}
+	addEntry(file, "rules", child(section, "custom"))
+	addEntry(file, "externalRules", child(section, "external"))
+	addEntry(file, "resourceRules", child(section, "resource"))
+	addEntry(file, "backends", child(values, "backends"))
+	config, err := compile(file, options, budget)
+	if err != nil || !withDefaults {
+		return config, err
 	}
-	add("rules", child(section, "custom"))
-	add("externalRules", child(section, "external"))
-	add("resourceRules", child(section, "resource"))
-	add("backends", child(values, "backends"))
-	config, err := compile(file, options)
+	defaults, err := Parse(chartDefaults, options)
 	if err != nil {
 		return nil, err
 	}
-	if chart.Default == nil || *chart.Default {
-		defaults, err := Parse(chartDefaults, options)
-		if err != nil {
+	for i, rule := range defaults.Custom {
+		rule.ID, rule.Line, rule.node = fmt.Sprintf("rules.default[%d]", i), 0, nil
+		if err := rule.useBackend(config); err != nil {
 			return nil, err
 		}
-		for i, rule := range defaults.Custom {
-			rule.ID, rule.Line, rule.node = fmt.Sprintf("rules.default[%d]", i), 0, nil
-			if err := rule.useBackend(config); err != nil {
-				return nil, err
-			}
-		}
-		config.Custom = append(defaults.Custom, config.Custom...)
 	}
+	config.Custom = append(defaults.Custom, config.Custom...)
 	return config, nil
 }

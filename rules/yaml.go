@@ -1,133 +1,85 @@
 package rules
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
-const mergeKey = "<<"
+// maxMapKeys bounds overrides and headers. The YAML library compares each key of a mapping with every other.
+const maxMapKeys = 1000
 
 // readDocuments returns the root of each YAML document that is not empty.
-func readDocuments(data []byte) ([]*yaml.Node, error) {
+func readDocuments(data []byte) ([]*yaml.Node, error) { return readFile(new(yamltree.Reader), data) }
+
+func readFile(reader *yamltree.Reader, data []byte) ([]*yaml.Node, error) {
 	if len(data) > MaxFileSize {
 		return nil, fileError(0, fmt.Sprintf("the file is larger than the limit of %d MiB", MaxFileSize>>20), "")
 	}
-	if json.Valid(data) {
-		data = jsonString.ReplaceAllFunc(data, requote)
+	text, err := yamltree.UTF8(data)
+	if err != nil {
+		return nil, fileError(0, err.Error(), "save the file as UTF-8")
 	}
-	var roots []*yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return roots, nil
-		case err != nil:
-			return nil, yamlError(err, 0, pasteFix(string(data), "indent with spaces, and put a query that holds {, : or # in single quotes"))
-		case !isNull(document.Content[0]):
-			trimBlocks(document.Content[0])
-			roots = append(roots, document.Content[0])
+	return readText(reader, text, 0)
+}
+
+func readText(reader *yamltree.Reader, text []byte, linesBefore int) (roots []*yaml.Node, _ error) {
+	documents, err := reader.Read(text, linesBefore)
+	if err != nil {
+		fix := cmp.Or(yamltree.SyntaxFix(string(text)), "indent with spaces, and put a query that holds {, : or # in single quotes")
+		if yamltree.ErrorOf(err).Limit {
+			fix = "make the file smaller, with fewer aliases of large values"
+		}
+		return nil, yamlError(err, 0, fix)
+	}
+	for _, document := range documents {
+		if root := document.Content[0]; !yamltree.IsNull(root) {
+			yamltree.Walk(root, trimBlock)
+			roots = append(roots, root)
 		}
 	}
+	return roots, nil
 }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
-// requote rewrites a JSON string without the escapes that the YAML library lacks: \/ and surrogate pairs.
-func requote(quoted []byte) []byte {
-	var text string
-	if json.Unmarshal(quoted, &text) != nil {
-		return quoted
-	}
-	return strconv.AppendQuote(nil, text)
-}
-
-// trimBlocks drops the newline that | and > leave at the end, after which a regex would match nothing.
-func trimBlocks(node *yaml.Node) {
+// trimBlock drops the newline that | and > leave at the end, after which a regex would match nothing.
+func trimBlock(node *yaml.Node) {
 	if node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		node.Value = strings.TrimRight(node.Value, "\n")
 	}
-	for _, part := range node.Content {
-		trimBlocks(part)
-	}
 }
-
-var yamlErrorForm = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
 
 func yamlError(err error, line int, fix string) *Finding {
-	parts := yamlErrorForm.FindStringSubmatch(err.Error())
-	if stated, err := strconv.Atoi(parts[1]); err == nil {
-		line = stated
-	}
-	return fileError(line, parts[2], fix)
+	fault := yamltree.ErrorOf(err)
+	return fileError(cmp.Or(fault.Line, line), fault.Cause, fix)
 }
 
-func isNull(node *yaml.Node) bool { return node == nil || node.ShortTag() == "!!null" }
+func entry(node *yaml.Node, name string) (key, value *yaml.Node) { return yamltree.Entry(node, name) }
 
-func resolve(node *yaml.Node) *yaml.Node {
-	if node != nil && node.Alias != nil {
-		return node.Alias
-	}
-	return node
-}
-
-// entry returns the key and value nodes of a mapping's entry, looking through aliases and merges.
-func entry(node *yaml.Node, name string) (key, value *yaml.Node) {
-	seen := map[*yaml.Node]bool{}
-	for pending := []*yaml.Node{node}; len(pending) > 0; pending = pending[1:] {
-		node := resolve(pending[0])
-		if node == nil || node.Kind != yaml.MappingNode || seen[node] {
-			continue
-		}
-		seen[node] = true
-		for pair := range slices.Chunk(node.Content, 2) {
-			switch pair[0].Value {
-			case name:
-				return pair[0], resolve(pair[1])
-			case mergeKey:
-				pending = append(pending, merged(pair[1])...)
-			}
-		}
-	}
-	return nil, nil
-}
-
-func merged(value *yaml.Node) []*yaml.Node {
-	if value.Kind == yaml.SequenceNode {
-		return value.Content
-	}
-	return []*yaml.Node{value}
-}
-
+// child returns a key's value, even if that is null.
 func child(node *yaml.Node, name string) *yaml.Node {
 	_, value := entry(node, name)
 	return value
 }
 
-// decodeStrictly decodes a file, but first looks for what the YAML library would skip or explain poorly.
-func decodeStrictly(root *yaml.Node, into *fileSpec) error {
-	if err := (shapeChecker{}).check(root, reflect.TypeOf(into), "the file"); err != nil {
+// decodeStrictly decodes a file. It first looks for what the YAML library would skip or explain poorly,
+// and then refuses a file that would be too much work to compile.
+func decodeStrictly(root *yaml.Node, into *fileSpec, budget *work) error {
+	if err := checkShape(root, reflect.TypeOf(into), "the file"); err != nil {
 		return err
 	}
 	if err := root.Decode(into); err != nil {
-		if strings.Contains(err.Error(), "already defined") {
-			return yamlError(err, root.Line, `remove one, or start a new item with "- "`)
-		}
-		return yamlError(err, root.Line, "write out what the anchors and merges stand for")
+		return yamlError(err, root.Line, "write each key as plain text")
 	}
-	return nil
+	return budget.measureFile(root, into)
 }
 
 // valueFixes say what to write where a single value cannot be decoded.
@@ -137,32 +89,23 @@ var valueFixes = map[reflect.Type]string{
 	reflect.TypeFor[bool]():           "write true or false, with no quotes",
 }
 
-// shapeChecker compares nodes with Go types. It remembers what it has seen, so aliases cannot make it loop or blow up.
-type shapeChecker map[shapeVisit]bool
-
-type shapeVisit struct {
-	node *yaml.Node
-	want reflect.Type
-}
-
-func (c shapeChecker) check(node *yaml.Node, want reflect.Type, name string) error {
-	node = resolve(node)
+// checkShape compares a node with the Go type that it is to be decoded into.
+func checkShape(node *yaml.Node, want reflect.Type, name string) error {
 	if want.Kind() == reflect.Pointer {
 		want = want.Elem()
 	}
-	if isNull(node) || c[shapeVisit{node, want}] {
+	if yamltree.IsNull(node) {
 		return nil
 	}
-	c[shapeVisit{node, want}] = true
 	_, decodesItself := reflect.PointerTo(want).MethodByName("UnmarshalYAML")
 	switch kind := want.Kind(); {
 	case node.Kind == yaml.MappingNode && (kind == reflect.Struct || kind == reflect.Map):
-		if err := c.checkMapping(node, want, name); err != nil || !decodesItself {
+		if err := checkMapping(node, want, name); err != nil || !decodesItself {
 			return err
 		}
 	case node.Kind == yaml.SequenceNode && kind == reflect.Slice:
 		for _, item := range node.Content {
-			if err := c.check(item, want.Elem(), "each item of "+name); err != nil {
+			if err := checkShape(item, want.Elem(), "each item of "+name); err != nil {
 				return err
 			}
 		}
@@ -184,22 +127,26 @@ func (c shapeChecker) check(node *yaml.Node, want reflect.Type, name string) err
 	return nil
 }
 
-func (c shapeChecker) checkMapping(node *yaml.Node, want reflect.Type, name string) error {
+func checkMapping(node *yaml.Node, want reflect.Type, name string) error {
+	if len(node.Content) > 2*maxMapKeys {
+		return fileError(node.Line, fmt.Sprintf("%s has more than the limit of %d keys", name, maxMapKeys), "remove some")
+	}
 	fields, others := fieldsOf(want)
+	lines := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
-		key, values, valueType, valueName := pair[0], pair[1:], others, pair[0].Value
-		if key.Value == mergeKey {
-			values, valueType, valueName = merged(pair[1]), want, name
-		} else if field, known := fields[key.Value]; known {
-			valueType = field
+		key := pair[0]
+		if line, repeated := lines[key.Value]; repeated {
+			cause := fmt.Sprintf("mapping key %.100q already defined at line %d", key.Value, line)
+			return fileError(key.Line, cause, `remove one, or start a new item with "- "`)
 		}
+		lines[key.Value] = key.Line
+		valueType := cmp.Or(fields[key.Value], others)
 		if valueType == nil {
-			return fileError(key.Line, fmt.Sprintf("unknown key %q in %s", key.Value, name), suggestKey(key.Value, slices.Sorted(maps.Keys(fields))))
+			fix := suggestKey(key.Value, slices.Sorted(maps.Keys(fields)))
+			return fileError(key.Line, fmt.Sprintf("unknown key %.100q in %s", key.Value, name), fix)
 		}
-		for _, value := range values {
-			if err := c.check(value, valueType, valueName); err != nil {
-				return err
-			}
+		if err := checkShape(pair[1], valueType, key.Value); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -101,6 +101,7 @@ lines in Helm values are those of the values:
       - seriesQuery: inflight
         resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
         metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>})
+      default: false
   findings:
   - {severity: error, line: 5, cause: 'drops the label pod', fix: 'by (<<.GroupBy>>)'}
 values that name a ConfigMap:
@@ -123,7 +124,7 @@ a no-break space after a key:
   findings:
   - {severity: error, line: 3, cause: 'mapping values', fix: 'no-break spaces'}
 what a web page leaves in queries:
-  file: "externalRules:\n- seriesQuery: a{b=“c”}\n  resources: {namespaced: false}\n  metricsQuery: sum(a)\u00a0by (b)\n"
+  file: "externalRules:\n- seriesQuery: a{b=“c”}\n  resources: {namespaced: false}\n  metricsQuery: sum(a{<<.LabelMatchers>>})\u00a0by (b)\n"
   findings:
   - {severity: error, line: 2, cause: 'not a series selector', fix: 'typographic quotes'}
   - {severity: warning, line: 4, cause: 'is not PromQL', fix: 'no-break spaces'}

@@ -37,7 +37,7 @@ a query that ignores the matchers:
       resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
       metricsQuery: sum(<<.Series>>) by (<<.GroupBy>>)
   findings:
-  - {severity: error, line: 4, cause: 'one namespace could read another''s data', fix: 'put <<.LabelMatchers>>'}
+  - {severity: warning, line: 4, cause: 'one namespace could read another''s data', fix: 'put <<.LabelMatchers>>'}
 one side of a ratio that ignores the matchers:
   file: |
     rules:
@@ -243,3 +243,125 @@ an unknown backend:
       backend: thanos
   findings:
   - {severity: error, line: 5, cause: 'no backend is called "thanos"', fix: 'backends list'}
+a query that names its namespace itself:
+  file: |
+    rules:
+    - seriesQuery: open_carts
+      resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
+      metricsQuery: sum by (pod) (open_carts{namespace="shop"})
+  findings:
+  - {severity: warning, line: 4, cause: 'without the request''s matchers', fix: 'put <<.LabelMatchers>>'}
+a query that serves only the namespace's own metric:
+  file: |
+    rules:
+    - seriesQuery: inflight
+      resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
+      metricsQuery: sum by (namespace) (inflight{<<.LabelMatchers>>})
+  findings:
+  - {severity: warning, line: 4, cause: 'drops the label pod', fix: 'by (<<.GroupBy>>)'}
+no namespace mapping, which nodes do not need:
+  file: |
+    rules:
+    - seriesQuery: inflight
+      resources: {overrides: {node: {resource: node}, pod: {resource: pod}}}
+      metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>}) by (<<.GroupBy>>)
+  findings:
+  - {severity: warning, line: 3, cause: 'only the cluster-scoped', fix: 'resources.overrides'}
+a seriesQuery in MetricsQL:
+  file: |
+    rules:
+    - seriesQuery: 'inflight{a="b" or c="d"}'
+      resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
+      metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>}) by (<<.GroupBy>>)
+  findings:
+  - {severity: warning, line: 2, cause: 'is not PromQL', fix: 'its own syntax'}
+a name that is served without its group:
+  file: |
+    rules:
+    - seriesQuery: inflight
+      resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
+      metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>}) by (<<.GroupBy>>)
+      name: {as: load$1_x}
+  findings:
+  - {severity: warning, line: 5, cause: 'a group called "1_x"', fix: 'write ${1}_x'}
+a hyphen in place of an underscore:
+  file: |
+    externalRules:
+    - seriesQuery: queue_depth
+      resources: {namespaced: false}
+      metricsQuery: sum(queue-depth{<<.LabelMatchers>>})
+  findings:
+  - {severity: error, line: 4, cause: 'has queue-depth, but the series is queue_depth', fix: '<<.Series>>'}
+a dot in place of an underscore:
+  file: |
+    externalRules:
+    - seriesQuery: queue_depth
+      resources: {namespaced: false}
+      metricsQuery: sum(queue.depth{<<.LabelMatchers>>})
+  findings:
+  - {severity: error, line: 4, cause: 'has queue.depth', fix: '<<.Series>>'}
+a hyphen in a name that seriesQuery does not spell:
+  file: |
+    externalRules:
+    - seriesQuery: '{__name__=~"queue.*"}'
+      resources: {namespaced: false}
+      metricsQuery: sum(queue-depth{<<.LabelMatchers>>})
+  findings:
+  - {severity: warning, line: 4, cause: 'queue-depth is a subtraction', fix: '<<.Series>>'}
+a misspelt series:
+  file: |
+    externalRules:
+    - seriesQuery: queue_depth
+      resources: {namespaced: false}
+      metricsQuery: sum(queue_dpeth{<<.LabelMatchers>>})
+  findings:
+  - {severity: warning, line: 4, cause: 'reads queue_dpeth, but seriesQuery finds queue_depth', fix: '<<.Series>>'}
+the metric's name in place of the series:
+  file: |
+    externalRules:
+    - seriesQuery: queue_depth
+      resources: {namespaced: false}
+      metricsQuery: sum(backlog{<<.LabelMatchers>>})
+      name: {as: backlog}
+  findings:
+  - {severity: warning, line: 4, cause: 'reads backlog', fix: '<<.Series>>'}
+an external query that ignores the selector:
+  file: |
+    externalRules:
+    - seriesQuery: queue_depth
+      resources: {namespaced: false}
+      metricsQuery: sum by (queue) (<<.Series>>)
+  findings:
+  - {severity: warning, line: 4, cause: 'selector has no effect', fix: '<<.LabelMatchers>>'}
+an unclosed parenthesis:
+  file: |
+    rules:
+    - seriesQuery: inflight
+      resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
+      metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>,path="/)"} by (<<.GroupBy>>)
+  findings:
+  - {severity: error, line: 4, cause: 'an unclosed (', fix: 'pair up'}
+an unclosed quote:
+  file: |
+    rules:
+    - seriesQuery: inflight
+      resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
+      metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>,path="/}) by (<<.GroupBy>>)
+  findings:
+  - {severity: error, line: 4, cause: 'an unclosed quote', fix: 'pair up'}
+a pod's cgroup added to its containers:
+  file: |
+    rules:
+    - seriesQuery: container_memory_working_set_bytes
+      resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
+      metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>,container!="POD"}) by (<<.GroupBy>>)
+  findings:
+  - {severity: warning, line: 4, cause: 'twice the true value', fix: 'container!=""'}
+the same for a family of series:
+  file: |
+    rules:
+    - seriesQuery: '{__name__=~"^container_.*"}'
+      resources: {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
+      metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>}) by (<<.GroupBy>>)
+  findings:
+  - {severity: warning, line: 4, cause: 'twice the true value', fix: 'container!=""'}

@@ -22,10 +22,26 @@ rules:
 - seriesQuery: node_load1
   resources: {overrides: {instance: {resource: node}}}
   metricsQuery: max without (job) (<<.Series>>{<<.LabelMatchers>>})
+- seriesQuery: '{__name__=~"^container_.*",container!="",container!="POD"}'
+  resources: *pods
+  name: {matches: ^container_(.*)_seconds_total$}
+  metricsQuery: sum(rate(<<.Series>>{<<.LabelMatchers>>,container!="",container!="POD"}[5m])) by (<<.GroupBy>>)
+- seriesQuery: container_network_receive_bytes_total
+  resources: *pods
+  metricsQuery: sum(rate(<<.Series>>{<<.LabelMatchers>>}[5m])) by (<<.GroupBy>>)
+- seriesQuery: jobs_started
+  resources: *pods
+  metricsQuery: jobs_started{<<.LabelMatchers>>}-jobs_done{<<.LabelMatchers>>,queue="jobs-started"}
+- seriesQuery: 'workers_idle{namespace!=""}'
+  resources: {template: <<.Resource>>}
+  metricsQuery: sum by (deployment) (<<.Series>>{<<.LabelMatchers>>})
 externalRules:
+- seriesQuery: stream_lag
+  resources: {namespaced: false}
+  metricsQuery: stream_lag{stream="<<.LabelValuesByName.stream>>"}
 - seriesQuery: 'kafka_consumergroup_lag{topic!=""}'
   resources: {template: <<.Resource>>}
   metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>}) by (topic)
 - seriesQuery: jobs_waiting
   resources: {namespaced: false}
-  metricsQuery: scalar(sum(jobs_waiting))
+  metricsQuery: scalar(sum(jobs_waiting{<<.LabelMatchers>>}))
