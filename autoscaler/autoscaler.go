@@ -1,32 +1,39 @@
-// Package autoscaler is the loop that scales workloads: it watches Autoscalers, observes their
-// targets and metrics, asks internal/decide for a count, and writes that and the reasons.
-//
-// One pass is in pass.go; loop.go starts passes, and lease.go decides which copy may.
+// Package autoscaler is the loop that scales workloads. It only wires together the packages under
+// internal: leader holds the Lease, cluster the clients and caches, observe reads metrics,
+// horizontal makes passes and steps, decide computes the count, and status reports it.
 package autoscaler
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 
+	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/horizontal"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/leader"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/observe"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/status"
 )
 
 // DefaultSyncPeriod is the usual value of Options.SyncPeriod.
 const DefaultSyncPeriod = decide.DefaultPeriod
 
-const idleRecheck = 5 * time.Second
+// Metrics is the three metrics APIs.
+type Metrics = observe.Metrics
+
+// LocalMetrics is a provider in this process. The loop's calls carry no deadline, so it bounds its own work.
+type LocalMetrics = observe.LocalMetrics
 
 // Options are the loop's settings.
 type Options struct {
 	Kube *rest.Config
-	// QPS limits scale writes, and separately reads that no cache serves. Status and events get half as much.
+	// QPS limits the requests of steps, which take three each. Reads of other providers, and of
+	// targets that no cache holds, each get as much again; status and events each half as much.
 	QPS float32
 	// Local answers for the API groups that it serves. The others are asked through the API server.
 	Local LocalMetrics
@@ -47,46 +54,59 @@ func Run(ctx context.Context, options Options) error {
 	if options.SyncPeriod < time.Second || options.QPS <= 0 {
 		return errors.New("the autoscaler's period must be at least 1s, and its QPS above 0")
 	}
-	fence := &fence{}
-	clients, err := newClients(options, fence)
+	fence := &leader.Fence{}
+	fenced := rest.CopyConfig(options.Kube)
+	fenced.Wrap(fence.Guard)
+	clients, err := cluster.NewClients(fenced, options.QPS)
 	if err != nil {
 		return err
 	}
-	defer exportLeadership(fence)()
-	for said := false; ctx.Err() == nil; {
-		if err := clients.obstacle(ctx, options); err == nil {
-			said = false
-			if err := campaign(ctx, clients, options, fence, func(ctx context.Context) { newLoop(ctx, clients, options).run(ctx) }); err != nil {
-				return err
+	defer export(leadership(fence))()
+	return leader.Election{
+		Kube: options.Kube, Lease: options.lease(), Fence: fence,
+		Obstacle: func(ctx context.Context) error {
+			if options.ManageHPAs {
+				return nil
 			}
-		} else {
-			if !said && ctx.Err() == nil {
-				klog.InfoS("The autoscaler is idle, and the metrics APIs serve on", "reason", err)
-			}
-			said = true
-			select {
-			case <-ctx.Done():
-			case <-time.After(idleRecheck):
-			}
-		}
-	}
-	return nil
+			return clients.CheckAutoscalers(ctx)
+		},
+		Controllers: func(ctx context.Context) []leader.Controller { return controllers(ctx, clients, options) },
+	}.Run(ctx)
 }
 
-// obstacle returns why the loop cannot run, or nil.
-func (c *clients) obstacle(ctx context.Context, options Options) error {
-	ctx, cancel := context.WithTimeout(ctx, renewDeadline)
-	defer cancel()
-	if !options.ManageHPAs {
-		switch _, err := c.autoscalers("").List(ctx, metav1.ListOptions{Limit: 1}); {
-		case apierrors.IsNotFound(err):
-			return errors.New("the Autoscaler CRD is not installed")
-		case err != nil:
-			return fmt.Errorf("cannot list Autoscalers, for want of the CRD or of rights: %w", err)
+func (o Options) lease() types.NamespacedName {
+	return types.NamespacedName{Namespace: o.LeaseNamespace, Name: o.LeaseName}
+}
+
+// controllers starts the caches of one term of leadership, and returns what runs on them.
+func controllers(ctx context.Context, clients *cluster.Clients, options Options) []leader.Controller {
+	caches := cluster.New(ctx, clients)
+	reader := observe.NewReader(options.Local, observe.NewRemote(clients), clients.Resources)
+	writer := status.NewWriter(status.NewRecorder(ctx, clients.Events), options.QPS/2)
+	replicas := horizontal.New(caches, reader, writer, horizontal.Options{
+		SyncPeriod: options.SyncPeriod, QPS: options.QPS, ManageHPAs: options.ManageHPAs, DryRun: options.DryRun,
+		Lease: options.lease().String(),
+	})
+	caches.WatchSubjects(ctx, options.ManageHPAs, replicas.Changed)
+	context.AfterFunc(ctx, export(replicas))
+	return []leader.Controller{writer, replicas}
+}
+
+func leadership(fence *leader.Fence) prometheus.Collector {
+	options := prometheus.GaugeOpts{Name: "bellows_autoscaler_leader", Help: "1 while this copy holds the Lease."}
+	return prometheus.NewGaugeFunc(options, func() float64 {
+		if fence.IsOpen() {
+			return 1
 		}
+		return 0
+	})
+}
+
+// export registers a collector until the returned function is called.
+func export(collector prometheus.Collector) (stop func()) {
+	if prometheus.Register(collector) != nil {
+		// Another loop in this process reports already.
+		return func() {}
 	}
-	if _, err := c.leases.Leases(options.LeaseNamespace).Get(ctx, options.LeaseName, metav1.GetOptions{}); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("cannot read its Lease: %w", err)
-	}
-	return nil
+	return func() { prometheus.Unregister(collector) }
 }

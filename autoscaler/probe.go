@@ -8,25 +8,21 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
+	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
-	"github.com/bellows-k8s/bellows/internal/apiresources"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/observe"
 )
 
 // Prober reads an HPA's metrics once, just as a controller would. It only reads.
 type Prober struct {
-	client    *client
-	resources *apiresources.Index
+	clients *cluster.Clients
 }
 
 // NewProber makes no request.
 func NewProber(config *rest.Config) (*Prober, error) {
 	const qps = 50
-	c, err := newClient(config, qps)
-	if err != nil {
-		return nil, err
-	}
-	resources, err := apiresources.New(config)
-	return &Prober{c, resources}, err
+	clients, err := cluster.NewClients(config, qps)
+	return &Prober{clients}, err
 }
 
 // Probe is one metric of an HPA, ready to be read.
@@ -36,28 +32,28 @@ type Probe struct {
 
 	prober   *Prober
 	metric   *decide.Metric
-	workload workload
+	workload observe.Workload
 }
 
 // Probes returns a probe for each of an HPA's metrics.
 func (p *Prober) Probes(ctx context.Context, hpa *autoscalingv2.HorizontalPodAutoscaler) ([]Probe, error) {
-	s := fromManagedHPA(hpa)
-	if s.compile(); s.err != nil {
-		return nil, s.err
+	spec := cluster.SpecOf(hpa)
+	policy, err := decide.Compile(&spec, decide.StockPeriod)
+	if err != nil {
+		return nil, err
 	}
-	w := workload{namespace: hpa.Namespace, selector: labels.Nothing()}
-	uncached := targets{clients: &clients{resources: p.resources, reading: p.client}}
-	t, err := uncached.read(ctx, s, nil)
+	w := observe.Workload{Namespace: hpa.Namespace, Selector: labels.Nothing()}
+	target, err := p.clients.ReadTarget(ctx, hpa.Namespace, spec.ScaleTargetRef)
 	if err == nil {
-		w.selector, err = t.selector, t.selectorErr
+		w.Selector, err = target.Selector, target.SelectorErr
 	}
 	if err != nil {
-		w.podsErr = fmt.Errorf("spec.scaleTargetRef: %w", err)
+		w.PodsErr = fmt.Errorf("spec.scaleTargetRef: %w", err)
 	}
-	probes := make([]Probe, len(s.policy.Metrics))
+	probes := make([]Probe, len(policy.Metrics))
 	for i := range probes {
-		m := &s.policy.Metrics[i]
-		probes[i] = Probe{m.String(), groupOf(m), p, m, w}
+		m := &policy.Metrics[i]
+		probes[i] = Probe{m.String(), observe.GroupOf(m), p, m, w}
 	}
 	return probes, nil
 }
@@ -66,17 +62,17 @@ func (p *Prober) Probes(ctx context.Context, hpa *autoscalingv2.HorizontalPodAut
 // asks the one that the cluster has now.
 func (p Probe) Read(ctx context.Context, provider Metrics) (map[string]float64, error) {
 	if provider == nil {
-		provider = remoteMetrics{p.prober.client.json, p.prober.resources}
+		provider = observe.NewRemote(p.prober.clients)
 	}
-	reader := &metricReader{remote: provider, resources: p.prober.resources}
+	reader := observe.NewReader(nil, provider, p.prober.clients.Resources)
 	if !p.metric.PerPod() {
-		value, err := reader.value(ctx, p.metric, p.workload.namespace)
+		value, err := reader.Value(ctx, p.metric, p.workload.Namespace)
 		return map[string]float64{"": float64(value) / 1000}, err
 	}
-	if p.workload.podsErr != nil {
-		return nil, p.workload.podsErr
+	if p.workload.PodsErr != nil {
+		return nil, p.workload.PodsErr
 	}
-	samples, err := reader.samples(ctx, p.metric, p.workload)
+	samples, err := reader.Samples(ctx, p.metric, p.workload)
 	values := map[string]float64{}
 	for pod, sample := range samples {
 		values[pod] = float64(sample.Value) / 1000

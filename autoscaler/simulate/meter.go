@@ -39,6 +39,8 @@ type meter struct {
 	// value and sampled are the latest reading, and the number of pods that it covers.
 	value   float64
 	sampled int32
+	// each is the latest reading of a pod that was ready for the whole window.
+	each float64
 }
 
 // newMeter starts as if the given demand and pods had been there for ever.
@@ -104,11 +106,12 @@ func (m *meter) average() {
 	if latest < 0 {
 		latest = len(m.window) - 1
 	}
+	m.each = each / known
 	switch {
 	case math.IsNaN(m.window[latest].total):
 		m.value = math.NaN()
 	case m.warmsUp:
-		m.value = each / known * float64(m.sampled)
+		m.value = m.each * float64(m.sampled)
 	default:
 		m.value = total / known
 	}
@@ -134,7 +137,7 @@ func (m *meter) keepPods(pods int32) {
 }
 
 // read puts what the loop would observe into r.
-func (m *meter) read(r *decide.Reading, replicas, ready int32) {
+func (m *meter) read(r *decide.Reading, replicas, ready, warming int32) {
 	switch {
 	case math.IsNaN(m.value):
 		*r = decide.Reading{Err: errGap}
@@ -148,6 +151,12 @@ func (m *meter) read(r *decide.Reading, replicas, ready int32) {
 			t.Missing = ready - m.sampled
 		}
 		t.Unready = replicas - t.Counted - t.Missing
+		// The youngest pods are the last to have a sample.
+		t.Warming = max(0, warming-(ready-m.sampled))
+		if t.Warming > 0 {
+			t.WarmUsage = min(t.Usage, whole(m.each*1000*float64(m.sampled-t.Warming)))
+			t.WarmingRequest = whole(m.request * float64(t.Warming))
+		}
 		if m.request > 0 {
 			t.CountedRequest, t.UnreadyRequest = whole(m.request*float64(t.Counted)), whole(m.request*float64(t.Unready))
 			t.MissingRequest, t.MissingUsage = whole(m.request*float64(t.Missing)), whole(m.assumedUse*float64(t.Missing))

@@ -7,12 +7,12 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
 )
 
-// replay is one run of a policy over a trace: the loop's three calls, against a model.
+// replay is one run of a policy over a trace: the live loop's stepper, against a model.
 type replay struct {
 	policy   *decide.Policy
 	trace    *Trace
 	workload workload
-	history  *decide.History
+	stepper  *decide.Stepper
 	// scheduled is true if the policy has schedules. Otherwise a timetable may stand in for them,
 	// above the policy's own minimum, floor.
 	scheduled bool
@@ -31,16 +31,19 @@ func (s *Scenario) newReplay(policy *decide.Policy, trace *Trace, changes timeta
 	floor, scheduled := policy.Min, changes == nil && len(s.autoscaler.Spec.Schedules) > 0
 	changes = changes.apply(policy, floor, 0)
 	metric, demand, limits := &policy.Metrics[0], trace.stretches[0].demand, policy.LimitsAt(trace.start)
-	replicas := min(max(podsFor(demand, s.perPod(metric.Target)), limits.Min), limits.Max)
+	replicas := podsFor(demand, s.perPod(metric.Target))
+	if limits.Min == 0 && metric.IsIdleAt(whole(demand*1000)) {
+		replicas = 0
+	}
+	replicas = min(max(replicas, limits.Min), limits.Max)
 	r := &replay{
-		policy: policy, trace: trace, history: decide.NewHistory(replicas, trace.start),
+		policy: policy, trace: trace, stepper: decide.NewStepper(policy, replicas, replicas == 0, trace.start),
 		scheduled: scheduled, timetable: changes, floor: floor,
 		workload: workload{
 			model: &s.model, ahead: trace.stretches, replicas: replicas, ready: replicas, peak: replicas,
-			meter: newMeter(&s.model, metric, demand, replicas),
+			warmUp: policy.WarmUp, meter: newMeter(&s.model, metric, demand, replicas),
 		},
 	}
-	r.history.ScaledToZero = replicas == 0
 	return r
 }
 
@@ -61,13 +64,15 @@ func (r *replay) run(ctx context.Context) (Figures, error) {
 		}
 		r.timetable = r.timetable.apply(r.policy, r.floor, now)
 		w.advance(now)
-		w.meter.read(&readings[0], w.replicas, w.ready)
-		if d.Time = time.Unix(0, start+int64(now)); now >= standsUntil || readings[0] != decidedOn {
-			d = decide.Decide(r.policy, decide.Observation{Replicas: w.replicas, Readings: readings}, r.history, d.Time)
+		w.meter.read(&readings[0], w.replicas, w.ready, w.warming.pods())
+		clock := time.Unix(0, start+int64(now))
+		if now >= standsUntil || readings[0] != decidedOn {
+			d = r.stepper.Decide(decide.Observation{Replicas: w.replicas, Readings: readings}, clock)
 			decidedOn, standsUntil = readings[0], r.standsUntil(&d, now)
 			r.decisions++
+		} else {
+			r.stepper.Repeat(&d, clock)
 		}
-		r.history.Record(r.policy, &d)
 		if d.Desired != d.Current {
 			r.scale(now, &d)
 		}
@@ -75,8 +80,7 @@ func (r *replay) run(ctx context.Context) (Figures, error) {
 		// take a longer silence than two stock periods for an outage.
 		if skipped := (min(standsUntil, w.nextChange(), now+2*decide.StockPeriod) - now - 1) / period; skipped > 0 {
 			now += skipped * period
-			d.Time = time.Unix(0, start+int64(now))
-			r.history.Record(r.policy, &d)
+			r.stepper.Repeat(&d, time.Unix(0, start+int64(now)))
 		}
 		now += period
 	}
@@ -102,8 +106,9 @@ func (r *replay) standsUntil(d *decide.Decision, now time.Duration) time.Duratio
 }
 
 func (r *replay) scale(now time.Duration, d *decide.Decision) {
-	r.history.RecordStep(r.policy, d.Current, d.Desired, d.Time)
+	r.stepper.Intend(d, d.Time)
 	r.workload.scale(d.Desired)
+	r.stepper.SeeCount(r.workload.replicas, d.Time)
 	r.events++
 	if r.onScale != nil {
 		r.onScale(now, d)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,9 +68,12 @@ func NewScenario(a *v1alpha1.Autoscaler, model Model) (*Scenario, error) {
 			return nil, fmt.Errorf("a pod's capacity and request must be from 0.001 to %g", maxDemand)
 		}
 	}
-	policy, err := decide.Compile(&a.Spec)
+	policy, err := decide.Compile(&a.Spec, decide.DefaultPeriod)
 	if err != nil {
 		return nil, err
+	}
+	if policy.ScheduleErr != nil {
+		return nil, policy.ScheduleErr
 	}
 	s := &Scenario{autoscaler: a, model: model}
 	if err := s.chooseMetric(policy.Metrics); err != nil {
@@ -203,10 +207,14 @@ func (s *Scenario) compile(spec *v1alpha1.AutoscalerSpec, period time.Duration) 
 	if s.metric.PerPod() {
 		narrowed.MinReplicas = new(max(1, ptr.Deref(spec.MinReplicas, 1)))
 	}
-	policy, err := decide.Compile(&narrowed)
-	if err != nil {
-		return nil, err
+	if spec.Zero != nil {
+		narrowed.Zero = spec.Zero.DeepCopy()
+		narrowed.Zero.Activation = slices.DeleteFunc(narrowed.Zero.Activation, func(a v1alpha1.Activation) bool {
+			return a.Metric != s.metric.Name || s.metric.PerPod()
+		})
 	}
-	policy.Period = cmp.Or(period, policy.Period, decide.DefaultPeriod)
-	return policy, nil
+	if period > 0 {
+		narrowed.SyncPeriod = nil
+	}
+	return decide.Compile(&narrowed, cmp.Or(period, decide.DefaultPeriod))
 }

@@ -156,6 +156,7 @@ func TestSkippingRepeatsChangesNothing(t *testing.T) {
 		more := fmt.Sprintf("syncPeriod: %s, minReplicas: %d, ", seconds("period", 1, 40), rapid.IntRange(0, 3).Draw(t, "min"))
 		for _, option := range []string{
 			fmt.Sprintf("behavior: {scaleUp: %s, scaleDown: %s}, ", rules(), rules()), "fallback: {after: 1m, replicas: 9}, ",
+			"warmUp: 50s, ", `zero: {activation: [{metric: requests, above: "8"}]}, `,
 			`schedules: [{start: "*/7 * * * *", end: "3-59/7 * * * *", minReplicas: 4, maxReplicas: 6}], `,
 		} {
 			if rapid.Bool().Draw(t, "option") {

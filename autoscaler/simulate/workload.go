@@ -13,10 +13,34 @@ func podsFor(demand, perPod float64) int32 {
 	return int32(min(math.Ceil(demand/perPod*(1-slack)), math.MaxInt32))
 }
 
-// batch is pods that were asked for together and are still starting.
+// batch is pods that were asked for together, and when they leave the stage that they are in.
 type batch struct {
-	pods    int32
-	readyAt time.Duration
+	pods  int32
+	until time.Duration
+}
+
+// batches are oldest first.
+type batches []batch
+
+func (b batches) pods() (sum int32) {
+	for _, one := range b {
+		sum += one.pods
+	}
+	return sum
+}
+
+// withoutYoungest removes up to the given number of pods.
+func (b batches) withoutYoungest(surplus int32) batches {
+	for surplus > 0 && len(b) > 0 {
+		last := &b[len(b)-1]
+		removed := min(surplus, last.pods)
+		surplus -= removed
+		last.pods -= removed
+		if last.pods == 0 {
+			b = b[:len(b)-1]
+		}
+	}
+	return b
 }
 
 // workload moves pods and demand through time, and keeps the score. Demand that finds no room is
@@ -27,8 +51,10 @@ type workload struct {
 	ahead           []stretch
 	now             time.Duration
 	replicas, ready int32
-	starting        []batch
-	meter           meter
+	// warming are the ready pods that are within warmUp.
+	starting, warming batches
+	warmUp            time.Duration
+	meter             meter
 	// charts are filled in along the way.
 	charts []*Chart
 
@@ -55,10 +81,14 @@ func (w *workload) advance(to time.Duration) {
 
 // nextChange returns the first time at which the loop could see something new.
 func (w *workload) nextChange() time.Duration {
+	next := w.meter.nextScrape
 	if len(w.starting) > 0 {
-		return min(w.meter.nextScrape, w.starting[0].readyAt)
+		next = min(next, w.starting[0].until)
 	}
-	return w.meter.nextScrape
+	if len(w.warming) > 0 {
+		next = min(next, w.warming[0].until)
+	}
+	return next
 }
 
 // serve accounts for the time up to until, in which nothing changes.
@@ -82,9 +112,15 @@ func (w *workload) serve(until time.Duration) {
 }
 
 func (w *workload) finishStarting() {
-	for len(w.starting) > 0 && w.starting[0].readyAt <= w.now {
+	for len(w.starting) > 0 && w.starting[0].until <= w.now {
 		w.ready += w.starting[0].pods
+		if w.warmUp > 0 {
+			w.warming = append(w.warming, batch{w.starting[0].pods, w.now + w.warmUp})
+		}
 		w.starting = w.starting[1:]
+	}
+	for len(w.warming) > 0 && w.warming[0].until <= w.now {
+		w.warming = w.warming[1:]
 	}
 }
 
@@ -94,15 +130,9 @@ func (w *workload) scale(to int32) {
 		w.starting = append(w.starting, batch{to - w.replicas, w.now + w.model.Startup})
 		w.finishStarting()
 	}
-	for surplus := w.replicas - to; surplus > 0 && len(w.starting) > 0; {
-		last := &w.starting[len(w.starting)-1]
-		removed := min(surplus, last.pods)
-		surplus -= removed
-		if last.pods -= removed; last.pods == 0 {
-			w.starting = w.starting[:len(w.starting)-1]
-		}
-	}
+	w.starting = w.starting.withoutYoungest(w.replicas - to)
 	if to < w.ready {
+		w.warming = w.warming.withoutYoungest(w.ready - to)
 		w.ready = to
 		w.meter.keepPods(to)
 	}

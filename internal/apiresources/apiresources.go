@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/singleflight"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
@@ -27,6 +28,8 @@ type Resource struct {
 	Namespaced bool
 	// Scalable is true if it has a /scale subresource.
 	Scalable bool
+	// ScaleKind is the kind that the subresource takes.
+	ScaleKind schema.GroupVersionKind
 }
 
 // Index is a cluster's list of resources. It is empty until it is first refreshed.
@@ -71,7 +74,8 @@ func (x *Index) load() {
 	groups, lists, err := x.client.ServerGroupsAndResources()
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		kept := *x.current.Load()
-		if kept.taken = time.Now(); kept.byName == nil {
+		kept.taken = time.Now()
+		if kept.byName == nil {
 			kept.err = err
 		}
 		x.current.Store(&kept)
@@ -87,23 +91,33 @@ func (x *Index) load() {
 				continue
 			}
 			for _, list := range lists {
-				if list.GroupVersion != version.GroupVersion {
-					continue
-				}
-				scalable := map[string]bool{}
-				for _, r := range list.APIResources {
-					parent, isScale := strings.CutSuffix(r.Name, "/scale")
-					scalable[parent] = scalable[parent] || isScale
-				}
-				for _, r := range list.APIResources {
-					if !strings.Contains(r.Name, "/") {
-						s.add(Resource{gv.WithResource(r.Name), r.Kind, r.Namespaced, scalable[r.Name]}, r.Name, r.SingularName, strings.ToLower(r.Kind))
-					}
+				if list.GroupVersion == version.GroupVersion {
+					s.addVersion(gv, list.APIResources)
 				}
 			}
 		}
 	}
 	x.current.Store(s)
+}
+
+func (s *snapshot) addVersion(version schema.GroupVersion, resources []metav1.APIResource) {
+	scaleKinds := map[string]schema.GroupVersionKind{}
+	for _, r := range resources {
+		parent, isScale := strings.CutSuffix(r.Name, "/scale")
+		switch {
+		case isScale && r.Version == "":
+			scaleKinds[parent] = version.WithKind(r.Kind)
+		case isScale:
+			scaleKinds[parent] = schema.GroupVersionKind{Group: r.Group, Version: r.Version, Kind: r.Kind}
+		}
+	}
+	for _, r := range resources {
+		if !strings.Contains(r.Name, "/") {
+			scaleKind, scalable := scaleKinds[r.Name]
+			resource := Resource{version.WithResource(r.Name), r.Kind, r.Namespaced, scalable, scaleKind}
+			s.add(resource, r.Name, r.SingularName, strings.ToLower(r.Kind))
+		}
+	}
 }
 
 func (s *snapshot) add(resource Resource, names ...string) {

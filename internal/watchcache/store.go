@@ -35,7 +35,8 @@ func (s *store[O, T]) trim(object any) *trimmed[T] {
 	}
 	whole := object.(O)
 	t := &trimmed[T]{entry: &entry[T]{name: whole.GetName(), item: s.Trim(whole)}}
-	if t.Namespace, t.Name = whole.GetNamespace(), whole.GetName(); s.IndexLabels {
+	t.Namespace, t.Name = whole.GetNamespace(), whole.GetName()
+	if s.IndexLabels {
 		t.entry.labels = whole.GetLabels()
 	}
 	return t
@@ -65,6 +66,11 @@ func (s *store[O, T]) Add(object any) error { return s.Update(object) }
 
 func (s *store[O, T]) Update(object any) error {
 	t := s.trim(object)
+	if s.Merge != nil {
+		if old, cached := s.cache.get(t.Namespace, t.Name); cached {
+			t.entry.item = s.Merge(old, t.entry.item)
+		}
+	}
 	s.cache.put(t.Namespace, t.entry)
 	if s.Changed != nil {
 		s.Changed(keyOf(t), &t.entry.item)

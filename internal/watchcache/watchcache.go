@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -47,6 +48,8 @@ type Options[O Object, T any] struct {
 	Fields string
 	// Trim returns what to keep of an object. The result is shared, and must never be changed.
 	Trim func(O) T
+	// Merge, if set, returns what to keep when an object that is cached changes.
+	Merge func(old, now T) T
 	// IndexLabels makes Select work on the cached copy.
 	IndexLabels bool
 	// Changed, if set, is told of each change in order. now is nil after a deletion.
@@ -56,7 +59,8 @@ type Options[O Object, T any] struct {
 // Cache holds a T for each object.
 type Cache[T any] struct {
 	index[T]
-	list func(ctx context.Context, namespace, labelSelector, fieldSelector string) ([]T, error)
+	freshness freshness
+	list      func(ctx context.Context, namespace, labelSelector, fieldSelector string) ([]T, error)
 
 	// settled is closed once the first attempt to fill the cache has ended, either way.
 	settled chan struct{}
@@ -68,6 +72,7 @@ type Cache[T any] struct {
 // Start fills a cache and keeps it current until ctx ends.
 func Start[O Object, L runtime.Object, C Client[L], T any](ctx context.Context, client func(namespace string) C, options Options[O, T]) *Cache[T] {
 	c := &Cache[T]{settled: make(chan struct{})}
+	c.freshness.resource = options.Name
 	c.list = func(ctx context.Context, namespace, labelSelector, fieldSelector string) (items []T, _ error) {
 		if options.Fields != "" && fieldSelector != "" {
 			fieldSelector += ","
@@ -87,9 +92,8 @@ func Start[O Object, L runtime.Object, C Client[L], T any](ctx context.Context, 
 		for ctx.Err() == nil {
 			pause := retryAfterError
 			if err := follow(ctx, all, &store[O, T]{c, options}); err != nil && ctx.Err() == nil {
-				if c.fail(err) {
-					klog.InfoS("Cannot watch; will keep trying", "resource", options.Name, "err", err)
-				}
+				c.fail(err)
+				c.freshness.failed(err)
 				if isDenial(err) {
 					pause = retryAfterDenial
 				}
@@ -122,10 +126,17 @@ func follow[O Object, L runtime.Object, T any](ctx context.Context, client Clien
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.FieldSelector = into.Fields
 			watcher, err := client.Watch(ctx, options)
-			if isDenial(err) {
+			// A server that cannot stream the first list refuses, and the reflector then lists it in pages.
+			listing := ptr.Deref(options.SendInitialEvents, false)
+			switch {
+			case err == nil:
+				return into.cache.freshness.track(watcher, listing, func() bool { return ctx.Err() == nil }), nil
+			case isDenial(err):
 				stop(err)
+			case !listing && ctx.Err() == nil:
+				into.cache.freshness.failed(err)
 			}
-			return watcher, err
+			return nil, err
 		},
 	}
 	var example O
@@ -143,20 +154,19 @@ func isDenial(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err)
 }
 
-// fail reports whether the cache has just become unusable. A filled one rides out an API server
-// that is merely away, since a list would fail as well.
-func (c *Cache[T]) fail(err error) (first bool) {
+// fail takes the cache out of use. A filled one rides out an API server that is merely away,
+// since a list would fail as well.
+func (c *Cache[T]) fail(err error) {
 	c.stateMu.Lock()
 	defer c.stateMu.Unlock()
 	if c.filled && !isDenial(err) && err != context.Canceled { //nolint:errorlint // Only Start's own ctx.Err() is meant.
-		return false
+		return
 	}
-	first = c.err == nil
 	c.settle(err)
-	return first
 }
 
 func (c *Cache[T]) succeed() {
+	c.freshness.listed()
 	c.stateMu.Lock()
 	defer c.stateMu.Unlock()
 	c.settle(nil)
@@ -179,6 +189,16 @@ func (c *Cache[T]) Err(ctx context.Context) error {
 	c.stateMu.RLock()
 	defer c.stateMu.RUnlock()
 	return c.err
+}
+
+// Stale says why a cache that is in use may have missed changes, if it may have.
+func (c *Cache[T]) Stale() error {
+	c.stateMu.RLock()
+	defer c.stateMu.RUnlock()
+	if !c.filled {
+		return nil
+	}
+	return c.freshness.stale()
 }
 
 // Select returns the objects that match a selector, in one namespace or, for "", in all.

@@ -2,6 +2,7 @@ package v1alpha1
 
 import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -10,14 +11,15 @@ import (
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:categories=all
+// +kubebuilder:resource:categories=all,shortName=bas
 // +kubebuilder:printcolumn:name=Reference,type=string,JSONPath=`.status.reference`
 // +kubebuilder:printcolumn:name=Targets,type=string,JSONPath=`.status.targets`
 // +kubebuilder:printcolumn:name=MinPods,type=integer,JSONPath=`.status.minReplicas`
 // +kubebuilder:printcolumn:name=MaxPods,type=integer,JSONPath=`.status.maxReplicas`
 // +kubebuilder:printcolumn:name=Replicas,type=integer,JSONPath=`.status.currentReplicas`
 // +kubebuilder:printcolumn:name=Desired,type=integer,JSONPath=`.status.desiredReplicas`,priority=1
-// +kubebuilder:printcolumn:name=State,type=string,JSONPath=`.status.conditions[?(@.type=="AbleToScale")].reason`,priority=1
+// +kubebuilder:printcolumn:name=State,type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="AbleToScale")].reason`,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Autoscaler struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -99,6 +101,52 @@ type AutoscalerSpec struct {
 	// +listType=atomic
 	// +optional
 	Schedules []Schedule `json:"schedules,omitempty"`
+
+	// warmUp is how long after turning Ready a pod's own samples cannot argue for more pods, up
+	// to 1h. Set it to cover start-up work, such as a JVM's compiling, plus the metric's rate window.
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s') && duration(self) <= duration('1h')",message="must be a duration from 0s to 1h"
+	// +optional
+	WarmUp *metav1.Duration `json:"warmUp,omitempty"`
+
+	// zero says when a workload leaves zero replicas, and when it returns there.
+	// +optional
+	Zero *Zero `json:"zero,omitempty"`
+}
+
+// Zero is how an Autoscaler treats a count of zero.
+type Zero struct {
+	// wake says which zeros the Autoscaler ends: IfScaledToZero, the default, only those that it
+	// set; Always any zero. With Always, pause a workload with mode: Paused.
+	// +optional
+	Wake Wake `json:"wake,omitempty"`
+
+	// activation sets values up to which a metric counts as idle while the minimum is 0.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=metric
+	// +optional
+	Activation []Activation `json:"activation,omitempty"`
+}
+
+// Wake says which zeros an Autoscaler ends.
+//
+// +kubebuilder:validation:Enum=IfScaledToZero;Always
+type Wake string
+
+// The values of zero.wake.
+const (
+	WakeIfScaledToZero Wake = "IfScaledToZero"
+	WakeAlways         Wake = "Always"
+)
+
+// Activation is the value above which a metric asks for any pods at all.
+type Activation struct {
+	// metric is the name of an Object or External metric in spec.metrics.
+	// +kubebuilder:validation:MaxLength=253
+	Metric string `json:"metric"`
+
+	// above is compared with the metric's whole value, not its share for each pod.
+	Above resource.Quantity `json:"above"`
 }
 
 // Mode says whether an Autoscaler acts on its decisions.
@@ -138,10 +186,12 @@ type Schedule struct {
 
 	// start is the five-field cron line that opens the window.
 	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^\s*(@\w+|([^0-9\s/]|/[+]?[0-9]+|\b0*([1-5]?[0-9])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*(1?[0-9]|2[0-3])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([1-9]|[12][0-9]|3[01])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([1-9]|1[0-2])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([0-7])\b)+)\s*$')`,message="must be five cron fields: minute 0-59, hour 0-23, day 1-31, month 1-12 and weekday 0-7"
 	Start string `json:"start"`
 
 	// end is the five-field cron line that closes it.
 	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^\s*(@\w+|([^0-9\s/]|/[+]?[0-9]+|\b0*([1-5]?[0-9])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*(1?[0-9]|2[0-3])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([1-9]|[12][0-9]|3[01])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([1-9]|1[0-2])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([0-7])\b)+)\s*$')`,message="must be five cron fields: minute 0-59, hour 0-23, day 1-31, month 1-12 and weekday 0-7"
 	End string `json:"end"`
 
 	// timeZone is an IANA name such as Asia/Seoul; UTC if unset.

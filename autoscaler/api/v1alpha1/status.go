@@ -16,11 +16,28 @@ const (
 	PodsUnschedulable autoscalingv2.HorizontalPodAutoscalerConditionType = "PodsUnschedulable"
 	// ReplicasContested is true while something else keeps changing the replica count.
 	ReplicasContested autoscalingv2.HorizontalPodAutoscalerConditionType = "ReplicasContested"
+	// Stuck is true while a fault keeps the count from following the load. Its reason is the state.
+	Stuck autoscalingv2.HorizontalPodAutoscalerConditionType = "Stuck"
+	// Late is true while decisions or steps wait in Bellows's own queues.
+	Late autoscalingv2.HorizontalPodAutoscalerConditionType = "Late"
+	// InvalidSchedule is true while a schedule cannot be used. Scaling goes on without it.
+	InvalidSchedule autoscalingv2.HorizontalPodAutoscalerConditionType = "InvalidSchedule"
+	// ForeignPods is true while pods of another workload match the target's selector. They are not counted.
+	ForeignPods autoscalingv2.HorizontalPodAutoscalerConditionType = "ForeignPods"
 )
 
 // AutoscalerStatus is an HPA's status, with the reasons for the latest decision and the loop's memory.
 type AutoscalerStatus struct {
 	autoscalingv2.HorizontalPodAutoscalerStatus `json:",inline"`
+
+	// state is the one word that matters most about the Autoscaler, for kubectl get.
+	// +optional
+	State State `json:"state,omitempty"`
+
+	// lease is the namespace and name of the Lease of the loop that wrote this status. While
+	// nobody holds that Lease, this status is not kept current.
+	// +optional
+	Lease string `json:"lease,omitempty"`
 
 	// reference is the target's kind and name, for kubectl get.
 	// +optional
@@ -117,7 +134,7 @@ type History struct {
 	// +optional
 	Lows []Recommendation `json:"lows,omitempty"`
 
-	// steps are the recent scale writes, each recorded before it is made.
+	// steps are the recent scale writes, oldest first. Each is recorded as unconfirmed before it is made.
 	// +listType=atomic
 	// +optional
 	Steps []Step `json:"steps,omitempty"`
@@ -142,4 +159,7 @@ type Step struct {
 	From int32            `json:"from"`
 	To   int32            `json:"to"`
 	Time metav1.MicroTime `json:"time"`
+	// unconfirmed is true until the target is seen to have the new count.
+	// +optional
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }

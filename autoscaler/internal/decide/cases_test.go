@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,23 +25,30 @@ var epoch = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 type scalingCase struct {
 	// Spec's maxReplicas is 100 unless it is given.
 	Spec v1alpha1.AutoscalerSpec
-	// Invalid is a part of the error that the spec gets.
-	Invalid  string
+	// Invalid is a part of the error that the spec gets, and BadSchedule of that of a schedule that is left out.
+	Invalid, BadSchedule string
+	// Period is the loop's own, for a spec that sets none.
+	Period metav1.Duration
+	// Saved is a history to start from.
+	Saved    *v1alpha1.History
 	Replicas int32
 	// New starts with the count in the windows, as a new autoscaler does. Otherwise they start empty.
 	New    bool
 	Passes []pass
 }
 
-// pass is one decision, which is then acted on, or with Until the same decision every second.
+// pass is one decision, which is then acted on, or with Until the same decision every second or Every.
 type pass struct {
 	// At and Until count from the start. Clock is a time of day instead.
-	At, Until metav1.Duration
-	Clock     *time.Time
+	At, Until, Every metav1.Duration
+	Clock            *time.Time
 	// SetTo is a count that someone else writes just before.
 	SetTo *int32
-	// Restart takes the history through status first. Conflict fails the scale write.
-	Restart, Conflict bool
+	// Restart takes the history through status first. Lost keeps the scale write from landing, and
+	// Unseen keeps its outcome from being read before the next pass.
+	Restart, Lost, Unseen bool
+	// Flaps fails every other reading of the values. Only Want is checked then.
+	Flaps bool
 	observed
 
 	Want int32
@@ -76,17 +84,25 @@ func TestCases(t *testing.T) {
 
 func (c *scalingCase) run(t *testing.T) {
 	c.Spec.MaxReplicas = cmp.Or(c.Spec.MaxReplicas, 100)
-	policy, err := Compile(&c.Spec)
+	policy, err := Compile(&c.Spec, cmp.Or(c.Period.Duration, DefaultPeriod))
 	if c.Invalid != "" {
 		require.ErrorContains(t, err, c.Invalid)
 		return
 	}
 	require.NoError(t, err)
-	require.NotEmpty(t, c.Passes)
+	if c.BadSchedule != "" {
+		require.ErrorContains(t, policy.ScheduleErr, c.BadSchedule)
+	} else {
+		require.NoError(t, policy.ScheduleErr)
+		require.NotEmpty(t, c.Passes)
+	}
 
-	replicas, history := c.Replicas, &History{fed: epoch.UnixNano()}
-	if c.New {
-		history = NewHistory(replicas, epoch)
+	replicas, stepper := c.Replicas, NewStepper(policy, c.Replicas, false, epoch)
+	switch {
+	case c.Saved != nil:
+		require.NoError(t, stepper.Restore(c.Saved, epoch))
+	case !c.New:
+		stepper.history.highs, stepper.history.lows = window{}, window{}
 	}
 	for _, p := range c.Passes {
 		now := epoch.Add(p.At.Duration)
@@ -97,40 +113,50 @@ func (c *scalingCase) run(t *testing.T) {
 			replicas = *p.SetTo
 		}
 		if p.Restart {
-			history = throughStatus(t, history, now)
+			stepper = throughStatus(t, stepper, replicas, now)
 		}
-		for last := now.Add(max(p.Until.Duration-p.At.Duration, 0)); !now.After(last); now = now.Add(time.Second) {
-			observation := Observation{Replicas: replicas}
-			if NeedsMetrics(policy, replicas, history, now) {
-				observation.Readings = p.readings(t, policy, replicas, now)
-			}
-			d := Decide(policy, observation, history, now)
-			p.check(t, policy, &d)
-			replicas = act(policy, history, &d)
-			if p.Conflict {
-				history.UndoStep()
-				replicas = d.Current
-			}
+		last := now.Add(max(p.Until.Duration-p.At.Duration, 0))
+		for i := 0; !now.After(last); i++ {
+			replicas = p.run(t, stepper, replicas, now, p.Flaps && i%2 == 1)
+			now = now.Add(cmp.Or(p.Every.Duration, time.Second))
 		}
 	}
 }
 
-// act does what the loop does with a decision, and returns the new count.
-func act(policy *Policy, history *History, d *Decision) int32 {
-	history.Record(policy, d)
+// run makes one pass, and returns the count after it.
+func (p *pass) run(t *testing.T, stepper *Stepper, replicas int32, now time.Time, failing bool) int32 {
+	stepper.SeeCount(replicas, now)
+	observation := Observation{Replicas: replicas}
+	if failing {
+		observation.Readings = []Reading{{Err: errors.New("no answer")}}
+	} else if stepper.NeedsMetrics(now) {
+		observation.Readings = p.readings(t, stepper.policy, replicas, now)
+	}
+	d := stepper.Decide(observation, now)
+	if p.Flaps {
+		require.Equal(t, p.Want, d.Desired, now.Sub(epoch))
+	} else {
+		p.check(t, stepper.policy, &d)
+	}
 	if d.Desired != d.Current {
-		history.RecordStep(policy, d.Current, d.Desired, d.Time)
+		stepper.Intend(&d, now)
 	}
-	return d.Desired
+	if !p.Lost {
+		replicas = d.Desired
+	}
+	if !p.Unseen {
+		stepper.SeeCount(replicas, now)
+	}
+	return replicas
 }
 
-func throughStatus(t require.TestingT, history *History, now time.Time) *History {
-	data, err := json.Marshal(history.Save())
+func throughStatus(t require.TestingT, old *Stepper, replicas int32, now time.Time) *Stepper {
+	data, err := json.Marshal(old.Save())
 	require.NoError(t, err)
 	var saved v1alpha1.History
 	require.NoError(t, json.Unmarshal(data, &saved))
-	restored := Restore(&saved, now)
-	restored.ScaledToZero = history.ScaledToZero
+	restored := NewStepper(old.policy, replicas, old.ScaledToZero(), now)
+	require.NoError(t, restored.Restore(&saved, now))
 	return restored
 }
 

@@ -6,7 +6,7 @@ import "time"
 type Observation struct {
 	// Replicas is the target's spec.replicas.
 	Replicas int32
-	// Readings has one entry for each of the policy's metrics. It may be nil where NeedsMetrics is false.
+	// Readings has one entry for each of the policy's metrics. It may be nil where Stepper.NeedsMetrics is false.
 	Readings []Reading
 }
 
@@ -53,6 +53,8 @@ type Decision struct {
 	// Proposed is the largest proposal, or the fallback's floor, before windows and policies.
 	Proposed       int32
 	FallbackActive bool
+	// LoadIsWaiting is true if a metric asks for pods while the workload is at a zero set by hand.
+	LoadIsWaiting bool
 	// IsContested is true while something else keeps overwriting this autoscaler's steps.
 	IsContested bool
 	// ScaleDownAt is when a held scale-down will start if nothing changes; zero if none is held.
@@ -89,25 +91,27 @@ func (d *Decision) adjust(reason Reason, replicas int32) {
 	}
 }
 
-// NeedsMetrics reports whether Decide will look at the readings. It does not for a workload that
-// was set to zero by hand, or whose count is out of bounds.
-func NeedsMetrics(p *Policy, replicas int32, h *History, now time.Time) bool {
-	return needsMetrics(p.LimitsAt(now), replicas, h)
+// isStopped reports whether the workload is at a zero that is not this autoscaler's to end.
+func (p *Policy) isStopped(replicas int32, h *history) bool {
+	return replicas == 0 && !h.scaledToZero && !p.wakeAlways
 }
 
-func needsMetrics(limits Limits, replicas int32, h *History) bool {
-	return (replicas > 0 || h.ScaledToZero) && limits.Min <= replicas && replicas <= limits.Max
+func (p *Policy) needsMetrics(limits Limits, replicas int32, h *history) bool {
+	if p.isStopped(replicas, h) {
+		return p.seesDemandAtZero()
+	}
+	return limits.Min <= replicas && replicas <= limits.Max
 }
 
-// Decide returns the count that the workload should have now. It changes none of its arguments.
-func Decide(p *Policy, o Observation, h *History, now time.Time) Decision {
+// decide returns the count that the workload should have now. It changes none of its arguments.
+func decide(p *Policy, o Observation, h *history, now time.Time) Decision {
 	at := now.UnixNano()
 	d := Decision{Time: now, Current: o.Replicas, Desired: o.Replicas, Limits: p.LimitsAt(now), Winner: -1, Failed: -1}
 	switch {
-	case needsMetrics(d.Limits, d.Current, h):
+	case p.isStopped(d.Current, h):
+		p.stayStopped(&d, o.Readings)
+	case p.needsMetrics(d.Limits, d.Current, h):
 		p.followMetrics(&d, o.Readings, h, at)
-	case d.Current == 0 && !h.ScaledToZero:
-		d.set(ScalingDisabled, 0)
 	default:
 		d.keepInBounds()
 	}
@@ -124,11 +128,12 @@ func (d *Decision) keepInBounds() {
 	d.adjust(TooFewReplicas, max(d.Desired, d.Limits.Min))
 }
 
-func (p *Policy) followMetrics(d *Decision, readings []Reading, h *History, now instant) {
+func (p *Policy) followMetrics(d *Decision, readings []Reading, h *history, now instant) {
 	p.combine(d, readings)
 	var floor int32
 	if d.Failed >= 0 {
-		if d.FallbackActive = p.fallbackDue(h, now); d.FallbackActive {
+		d.FallbackActive = p.fallbackDue(h, now)
+		if d.FallbackActive {
 			floor = p.fallback.Replicas
 		}
 		// The metric that failed may be the one that needs these replicas.
@@ -156,6 +161,11 @@ func (p *Policy) combine(d *Decision, readings []Reading) {
 	d.Proposals = make([]Proposal, len(p.Metrics))
 	for i := range p.Metrics {
 		d.Proposals[i] = p.propose(&p.Metrics[i], &readings[i], d.Current)
+	}
+	if d.Limits.Min == 0 || d.Current == 0 {
+		p.applyActivation(d.Proposals)
+	}
+	for i := range p.Metrics {
 		switch proposal := &d.Proposals[i]; {
 		case proposal.Err == nil:
 			if d.Winner < 0 || proposal.Replicas > d.Proposed {
@@ -168,7 +178,7 @@ func (p *Policy) combine(d *Decision, readings []Reading) {
 	}
 }
 
-func (p *Policy) fallbackDue(h *History, now instant) bool {
+func (p *Policy) fallbackDue(h *history, now instant) bool {
 	if p.fallback == nil {
 		return false
 	}

@@ -57,6 +57,10 @@ func (p *Policy) Describe(d *Decision, a Adjustment) string {
 	}
 	switch a.Reason {
 	case ScalingDisabled:
+		if d.LoadIsWaiting {
+			return "load is waiting, but the workload is at a zero that this autoscaler did not set; " +
+				"scale it up by hand, or set spec.zero.wake to Always"
+		}
 		return "the workload was set to zero by hand, and stays there until it is scaled up by hand"
 	case MetricsFailing:
 		return "a metric is failing, so the count is held"
@@ -115,7 +119,10 @@ func (m *Metric) show(value int64) string {
 }
 
 func (m *Metric) arithmetic(p *Proposal, current int32) string {
-	if p.basis == totalOverTarget {
+	switch p.basis {
+	case belowActivation:
+		return fmt.Sprintf("%s in all is not above the activation value of %s, so it asks for none", m.show(p.total), m.show(m.idleUpTo))
+	case totalOverTarget:
 		return fmt.Sprintf("%s in all / %s = %.2f, rounded up to %d", m.show(p.total), m.show(m.Target), float64(p.total)/float64(m.Target), p.Replicas)
 	}
 	ratio := fmt.Sprintf("%s / %s = %.2f", m.show(p.Value), m.show(m.Target), float64(p.Value)/float64(m.Target))
@@ -129,6 +136,8 @@ func (m *Metric) arithmetic(p *Proposal, current int32) string {
 	switch p.basis {
 	case withinTolerance:
 		return fmt.Sprintf("%s, within tolerance, so %d stays", ratio, current)
+	case warmingUp:
+		return fmt.Sprintf("%s, but only with the %d of %s still warming up, so %d stays", ratio, p.warming, pods, current)
 	case uncertain:
 		return fmt.Sprintf("%s, which points the other way, so %d stays", ratio, current)
 	case againstRatio:

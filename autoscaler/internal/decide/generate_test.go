@@ -81,6 +81,16 @@ func (g generator) spec() *v1alpha1.AutoscalerSpec {
 	if !g.oneIn(4) {
 		spec.Behavior = &autoscalingv2.HorizontalPodAutoscalerBehavior{ScaleUp: g.rules(), ScaleDown: g.rules()}
 	}
+	if g.oneIn(4) {
+		spec.WarmUp = &metav1.Duration{Duration: time.Minute}
+	}
+	if spec.Metrics[0].External != nil && g.oneIn(3) {
+		above := resource.NewMilliQuantity(max(g.value(2000), 0), resource.DecimalSI)
+		spec.Zero = &v1alpha1.Zero{
+			Wake:       oneOf(g, v1alpha1.WakeAlways, v1alpha1.WakeIfScaledToZero),
+			Activation: []v1alpha1.Activation{{Metric: "load", Above: *above}},
+		}
+	}
 	if g.oneIn(3) {
 		spec.Fallback = &v1alpha1.Fallback{Replicas: g.count(50), After: metav1.Duration{Duration: oneOf(g, 0, 5*time.Second)}}
 	}
@@ -108,7 +118,8 @@ func (g generator) world(policy *Policy, replicas int32, now time.Time) *world {
 	for i := range min(replicas, 45) + oneOf[int32](g, 0, 0, 0, -1, 3) {
 		w.pods = append(w.pods, &Pod{
 			Name: strconv.Itoa(int(i)), Phase: corev1.PodRunning, Ready: corev1.ConditionTrue, Started: now.Add(-time.Hour),
-			Requests: []Requests{{"app", []Amount{{"cpu", max(g.value(1000), 0)}}}},
+			FirstReady: now.Add(-oneOf(g, time.Second, time.Hour, time.Hour)),
+			Requests:   []Requests{{"app", []Amount{{"cpu", max(g.value(1000), 0)}}}},
 		})
 		if g.oneIn(8) {
 			w.pods[i].Phase = oneOf(g, corev1.PodPending, corev1.PodFailed)
@@ -136,7 +147,7 @@ func (w *world) observe(policy *Policy, replicas int32, now time.Time) Observati
 		case w.failing[i]:
 			o.Readings = append(o.Readings, Reading{Err: errors.New("no answer")})
 		case m.PerPod():
-			o.Readings = append(o.Readings, ReadPods(m, w.pods, w.samples[i], now))
+			o.Readings = append(o.Readings, policy.ReadPods(m, w.pods, w.samples[i], now))
 		default:
 			o.Readings = append(o.Readings, ReadValue(w.values[i], w.pods))
 		}
@@ -147,9 +158,10 @@ func (w *world) observe(policy *Policy, replicas int32, now time.Time) Observati
 // moment is one pass of a generated run, before its decision is recorded.
 type moment struct {
 	generator
-	spec    *v1alpha1.AutoscalerSpec
-	policy  *Policy
-	history *History
+	spec   *v1alpha1.AutoscalerSpec
+	policy *Policy
+	// history is as the pass found it.
+	history *history
 	world   *world
 	// decisions are those of the run so far, ending with this pass's.
 	decisions []Decision
@@ -163,24 +175,32 @@ func eachMoment(t *testing.T, options runOptions, check func(m *moment, d *Decis
 		g := generator{rand.New(rand.NewPCG(seed, 0)), options.extreme}
 		m := &moment{generator: g, spec: g.spec()}
 		var err error
-		m.policy, err = Compile(m.spec)
+		m.policy, err = Compile(m.spec, DefaultPeriod)
 		require.NoError(t, err)
 		replicas := g.count(45)
-		m.history = NewHistory(replicas, epoch)
+		stepper := NewStepper(m.policy, replicas, false, epoch)
 		for now := epoch; len(m.decisions) < 100; now = now.Add(m.policy.Period) {
 			if options.meddling && g.oneIn(10) {
 				replicas = g.count(45) - 1
 			}
 			if g.oneIn(30) {
-				m.history = throughStatus(t, m.history, now)
+				stepper = throughStatus(t, stepper, replicas, now)
 			}
+			stepper.SeeCount(replicas, now)
+			m.history = &stepper.history
 			m.world = g.world(m.policy, replicas, now)
-			d := Decide(m.policy, m.world.observe(m.policy, replicas, now), m.history, now)
+			observation := m.world.observe(m.policy, replicas, now)
+			d := decide(m.policy, observation, m.history, now)
 			m.decisions = append(m.decisions, d)
 			if check(m, &d); t.Failed() {
 				t.Fatalf("seed %d, pass %d: from %d to %d: %s", seed, len(m.decisions), d.Current, d.Desired, m.policy.Cause(&d))
 			}
-			replicas = act(m.policy, m.history, &d)
+			require.Equal(t, d, stepper.Decide(observation, now))
+			if d.Desired != d.Current {
+				stepper.Intend(&d, now)
+			}
+			replicas = d.Desired
+			stepper.SeeCount(replicas, now)
 		}
 	}
 }

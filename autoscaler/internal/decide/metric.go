@@ -30,6 +30,8 @@ type Metric struct {
 	Spec autoscalingv2.MetricSpec
 
 	format resource.Format
+	// idleUpTo is the metric's zero.activation, in thousandths.
+	idleUpTo int64
 }
 
 // PerPod reports whether the metric has a sample for each pod, rather than one value.
@@ -107,7 +109,8 @@ func (m *Metric) compile(spec autoscalingv2.MetricSpec, path *field.Path) error 
 		return m.compileTarget(spec.Resource.Target, path.Child("resource", "target"), average, utilization)
 	case spec.Type == autoscalingv2.ContainerResourceMetricSourceType && spec.ContainerResource != nil:
 		path = path.Child("containerResource")
-		if m.Name, m.Container = string(spec.ContainerResource.Name), spec.ContainerResource.Container; m.Container == "" {
+		m.Name, m.Container = string(spec.ContainerResource.Name), spec.ContainerResource.Container
+		if m.Container == "" {
 			return field.Required(path.Child("container"), "")
 		}
 		return m.compileTarget(spec.ContainerResource.Target, path.Child("target"), average, utilization)

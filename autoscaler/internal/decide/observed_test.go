@@ -50,7 +50,7 @@ func (o *observed) readings(t *testing.T, policy *Policy, replicas int32, now ti
 		m := &policy.Metrics[i]
 		pods, samples := o.pods(corev1.ResourceName(m.Name), replicas, now)
 		if m.PerPod() {
-			readings = append(readings, ReadPods(m, pods, samples, now))
+			readings = append(readings, policy.ReadPods(m, pods, samples, now))
 			continue
 		}
 		require.NotEmpty(t, values, "the pass has no value for %s", m)
@@ -92,6 +92,9 @@ func (g *podGroup) pod(name string, requested corev1.ResourceName, now time.Time
 	}
 	if g.Ready != "Absent" {
 		pod.Ready = corev1.ConditionStatus(cmp.Or(g.Ready, "True"))
+	}
+	if pod.Ready == corev1.ConditionTrue {
+		pod.FirstReady = pod.ReadyChanged
 	}
 	requests := g.Requests
 	if requests == nil {

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	cpuWarmUp      = 5 * time.Minute
+	cpuStartup     = 5 * time.Minute
 	readinessDelay = 30 * time.Second
 )
 
-var errNoPods = errors.New("no pod matches the target's selector")
+var errNoPods = errors.New("the target has no pods")
 
 // Pod is what a decision needs to know of a pod.
 type Pod struct {
@@ -28,7 +28,9 @@ type Pod struct {
 	// Ready is the status of the Ready condition, or empty if there is none.
 	Ready        corev1.ConditionStatus
 	ReadyChanged time.Time
-	// Requests has the pod-level requests first, if any, then each long-running container's.
+	// FirstReady is when the pod turned Ready after its containers last started; zero if it has not yet.
+	FirstReady time.Time
+	// Requests has the whole pod's first, if it sets pod-level requests, then each long-running container's.
 	Requests []Requests
 }
 
@@ -54,7 +56,7 @@ type Sample struct {
 // Tally sums up a per-pod metric over a workload's pods.
 type Tally struct {
 	// Counted pods have a sample that is trusted, Missing ones have none, and Unready ones are
-	// pending or still warming up.
+	// pending or, for CPU, still starting.
 	Counted, Missing, Unready int32
 	// Usage is the sum of the counted samples.
 	Usage int64
@@ -62,6 +64,10 @@ type Tally struct {
 	CountedRequest, MissingRequest, UnreadyRequest int64
 	// MissingUsage is what the missing pods are assumed to use when a Utilization target scales down.
 	MissingUsage int64
+	// Warming are those of the counted pods that are within spec.warmUp. If there are any,
+	// WarmingRequest is their share of CountedRequest, and WarmUsage the others' share of Usage.
+	Warming                   int32
+	WarmingRequest, WarmUsage int64
 }
 
 // ReadValue makes the reading of an Object or External metric.
@@ -76,7 +82,7 @@ func ReadValue(value int64, pods []*Pod) Reading {
 }
 
 // ReadPods makes the reading of a per-pod metric. Samples of pods that are gone or have finished are left out.
-func ReadPods(m *Metric, pods []*Pod, samples map[string]Sample, now time.Time) Reading {
+func (p *Policy) ReadPods(m *Metric, pods []*Pod, samples map[string]Sample, now time.Time) Reading {
 	if len(pods) == 0 {
 		return Reading{Err: errNoPods}
 	}
@@ -92,7 +98,7 @@ func ReadPods(m *Metric, pods []*Pod, samples map[string]Sample, now time.Time) 
 		switch sample, sampled := samples[pod.Name]; {
 		case pod.Deleting || pod.Phase == corev1.PodFailed || pod.Phase == corev1.PodSucceeded:
 		case pod.Phase == corev1.PodPending,
-			sampled && m.IsResource() && m.Name == string(corev1.ResourceCPU) && pod.isWarmingUp(sample, now):
+			sampled && m.IsResource() && m.Name == string(corev1.ResourceCPU) && pod.isStarting(sample, now):
 			t.Unready++
 			t.UnreadyRequest = quantity.Add(t.UnreadyRequest, request)
 		case !sampled:
@@ -103,17 +109,28 @@ func ReadPods(m *Metric, pods []*Pod, samples map[string]Sample, now time.Time) 
 			t.Counted++
 			t.Usage = quantity.Add(t.Usage, sample.Value)
 			t.CountedRequest = quantity.Add(t.CountedRequest, request)
+			if p.WarmUp > 0 && pod.isWarming(p.WarmUp, now) {
+				t.Warming++
+				t.WarmingRequest = quantity.Add(t.WarmingRequest, request)
+			} else {
+				t.WarmUsage = quantity.Add(t.WarmUsage, sample.Value)
+			}
 		}
 	}
 	return Reading{Pods: t}
 }
 
-// isWarmingUp reports whether a CPU sample may still show start-up work rather than load.
-func (p *Pod) isWarmingUp(sample Sample, now time.Time) bool {
+// isWarming reports whether a pod has yet to be Ready for the length of warmUp.
+func (p *Pod) isWarming(warmUp time.Duration, now time.Time) bool {
+	return p.FirstReady.IsZero() || now.Before(p.FirstReady.Add(warmUp))
+}
+
+// isStarting is the stock controller's test of whether a CPU sample may show start-up work rather than load.
+func (p *Pod) isStarting(sample Sample, now time.Time) bool {
 	switch {
 	case p.Ready == "" || p.Started.IsZero():
 		return true
-	case p.Started.Add(cpuWarmUp).After(now):
+	case p.Started.Add(cpuStartup).After(now):
 		return p.Ready == corev1.ConditionFalse || sample.Time.Before(p.ReadyChanged.Add(sample.Window))
 	default:
 		return p.Ready == corev1.ConditionFalse && p.Started.Add(readinessDelay).After(p.ReadyChanged)
@@ -131,13 +148,16 @@ func (p *Pod) request(resource corev1.ResourceName, container string) (int64, er
 		switch {
 		case set && requests.Container == container:
 			return amount, nil
-		case !set && requests.Container != "":
-			return 0, fmt.Errorf("missing request for %s in container %s of Pod %s", resource, requests.Container, p.Name)
+		case !set && requests.Container == "":
+			return 0, fmt.Errorf("pod %s requests no %s, and a Utilization target is a share of the request", p.Name, resource)
+		case !set:
+			return 0, fmt.Errorf("container %s of pod %s requests no %s, and a Utilization target is a share of the request",
+				requests.Container, p.Name, resource)
 		}
 		total = quantity.Add(total, amount)
 	}
 	if container != "" {
-		return 0, fmt.Errorf("container %s not found in Pod %s", container, p.Name)
+		return 0, fmt.Errorf("pod %s has no container named %s", p.Name, container)
 	}
 	return total, nil
 }

@@ -1,11 +1,7 @@
 // Package decide turns a policy, an observation, a history and a time into a replica count with
 // its reasons. It does no I/O and reads no clock. Metric values are in thousandths throughout.
 //
-// A caller repeats three calls:
-//
-//	d := Decide(policy, observation, history, now)
-//	history.Record(policy, &d)
-//	history.RecordStep(policy, d.Current, d.Desired, now) // only if it scales
+// The live loop and the simulator both drive it through a Stepper.
 package decide
 
 import (
@@ -36,12 +32,17 @@ const (
 type Policy struct {
 	Min, Max int32
 	Metrics  []Metric
-	// Period is spec.syncPeriod, or zero if the spec leaves it to the loop.
-	Period time.Duration
+	// Period is the time between decisions. PeriodIsFixed is true if the spec sets it.
+	Period        time.Duration
+	PeriodIsFixed bool
+	WarmUp        time.Duration
+	// ScheduleErr is the fault of the first schedule that is left out, if any is.
+	ScheduleErr error
 
 	up, down direction
 	// legacy is the stock controller's path for a spec with no behavior.
 	legacy     bool
+	wakeAlways bool
 	fallback   *v1alpha1.Fallback
 	schedules  []schedule
 	lastLimits atomic.Pointer[minuteLimits]
@@ -57,10 +58,10 @@ type direction struct {
 	policies  []autoscalingv2.HPAScalingPolicy
 }
 
-// Compile checks a spec. Its error names the field at fault.
-func Compile(spec *v1alpha1.AutoscalerSpec) (*Policy, error) {
+// Compile checks a spec. Its error names the field at fault. period applies if the spec sets none.
+func Compile(spec *v1alpha1.AutoscalerSpec, period time.Duration) (*Policy, error) {
 	path := field.NewPath("spec")
-	p := &Policy{Min: ptr.Deref(spec.MinReplicas, 1), Max: spec.MaxReplicas, fallback: spec.Fallback}
+	p := &Policy{Min: ptr.Deref(spec.MinReplicas, 1), Max: spec.MaxReplicas, Period: period, fallback: spec.Fallback}
 	var err error
 	if p.Metrics, err = compileMetrics(spec.Metrics, path.Child("metrics")); err != nil {
 		return nil, err
@@ -76,30 +77,25 @@ func Compile(spec *v1alpha1.AutoscalerSpec) (*Policy, error) {
 		return nil, field.Invalid(path.Child("fallback"), p.fallback, "replicas must be at least 1, and after must not be negative")
 	}
 	if spec.SyncPeriod != nil {
-		if p.Period = spec.SyncPeriod.Duration; p.Period < time.Second || p.Period > time.Hour {
+		p.Period, p.PeriodIsFixed = spec.SyncPeriod.Duration, true
+		if p.Period < time.Second || p.Period > time.Hour {
 			return nil, field.Invalid(path.Child("syncPeriod"), p.Period.String(), "must be from 1s to 1h")
 		}
+	}
+	if spec.WarmUp != nil {
+		p.WarmUp = spec.WarmUp.Duration
+		if p.WarmUp < 0 || p.WarmUp > time.Hour {
+			return nil, field.Invalid(path.Child("warmUp"), p.WarmUp.String(), "must be from 0s to 1h")
+		}
+	}
+	if err := p.compileZero(spec.Zero, path.Child("zero")); err != nil {
+		return nil, err
 	}
 	if err := p.compileBehavior(spec.Behavior, path.Child("behavior")); err != nil {
 		return nil, err
 	}
-	for i, s := range spec.Schedules {
-		compiled, err := compileSchedule(s, p, path.Child("schedules").Index(i))
-		if err != nil {
-			return nil, err
-		}
-		p.schedules = append(p.schedules, compiled)
-	}
+	p.compileSchedules(spec.Schedules, path.Child("schedules"))
 	return p, nil
-}
-
-func (p *Policy) seesDemandAtZero() bool {
-	for i := range p.Metrics {
-		if !p.Metrics[i].PerPod() {
-			return true
-		}
-	}
-	return false
 }
 
 func (p *Policy) compileBehavior(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, path *field.Path) error {
@@ -108,7 +104,8 @@ func (p *Policy) compileBehavior(behavior *autoscalingv2.HorizontalPodAutoscaler
 	p.up = direction{0, defaultTolerance, autoscalingv2.MaxChangePolicySelect, []autoscalingv2.HPAScalingPolicy{addFour, double}}
 	p.down = direction{defaultDownWindow, defaultTolerance, autoscalingv2.MaxChangePolicySelect, []autoscalingv2.HPAScalingPolicy{double}}
 	p.longestPeriod = StockPeriod
-	if p.legacy = behavior == nil; p.legacy {
+	p.legacy = behavior == nil
+	if p.legacy {
 		return nil
 	}
 	if err := p.override(&p.up, behavior.ScaleUp, path.Child("scaleUp")); err != nil {
@@ -129,11 +126,13 @@ func (p *Policy) override(d *direction, rules *autoscalingv2.HPAScalingRules, pa
 		d.window = time.Duration(*seconds) * time.Second
 	}
 	if rules.Tolerance != nil {
-		if d.tolerance = rules.Tolerance.AsApproximateFloat64(); d.tolerance < 0 {
+		d.tolerance = rules.Tolerance.AsApproximateFloat64()
+		if d.tolerance < 0 {
 			return field.Invalid(path.Child("tolerance"), rules.Tolerance.String(), "must not be negative")
 		}
 	}
-	switch d.selection = ptr.Deref(rules.SelectPolicy, d.selection); d.selection {
+	d.selection = ptr.Deref(rules.SelectPolicy, d.selection)
+	switch d.selection {
 	case autoscalingv2.MaxChangePolicySelect, autoscalingv2.MinChangePolicySelect, autoscalingv2.DisabledPolicySelect:
 	default:
 		return field.NotSupported(path.Child("selectPolicy"), d.selection, []string{"Max", "Min", "Disabled"})

@@ -63,7 +63,7 @@ func TestMoreLoadNeverGivesFewerReplicas(t *testing.T) {
 				sample.Value = quantity.Add(sample.Value, more)
 				m.world.samples[i][name] = sample
 			}
-			busier := Decide(m.policy, m.world.observe(m.policy, d.Current, d.Time), m.history, d.Time)
+			busier := decide(m.policy, m.world.observe(m.policy, d.Current, d.Time), m.history, d.Time)
 			// With no pods, a Value target fails once it is out of tolerance, as it does on the stock controller.
 			if busier.Failed == d.Failed {
 				assert.GreaterOrEqual(t, busier.Desired, d.Desired, m.policy.Cause(&busier))

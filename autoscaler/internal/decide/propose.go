@@ -41,6 +41,8 @@ type Proposal struct {
 	pods  int32
 	// assumed is how many of pods had their sample invented.
 	assumed int32
+	// warming is how many pods were kept from raising the count.
+	warming int32
 	basis   basis
 }
 
@@ -53,6 +55,8 @@ const (
 	withinTolerance
 	uncertain
 	againstRatio
+	belowActivation
+	warmingUp
 )
 
 // The float operations below are in the stock controller's order: in another, a product just
@@ -62,6 +66,8 @@ func (p *Policy) propose(m *Metric, r *Reading, current int32) Proposal {
 	switch {
 	case r.Err != nil:
 		return Proposal{Err: r.Err}
+	case m.PerPod() && r.Pods.Warming > 0:
+		return p.proposeWhileWarming(m, r.Pods, current)
 	case m.PerPod():
 		return p.proposePerPod(m, &r.Pods, current)
 	}
@@ -74,7 +80,8 @@ func (p *Policy) propose(m *Metric, r *Reading, current int32) Proposal {
 		out.Replicas, out.basis = ceil(out.ratio), totalOverTarget
 		out.Mean = ceilDiv(r.Value, int64(current))
 		out.Value = out.Mean
-		if out.ratio = float64(demand) / (float64(m.Target) * float64(current)); p.tolerates(out.ratio) {
+		out.ratio = float64(demand) / (float64(m.Target) * float64(current))
+		if p.tolerates(out.ratio) {
 			out.Replicas, out.basis = current, withinTolerance
 		}
 	case r.NoPods && !p.tolerates(out.ratio):
@@ -84,6 +91,26 @@ func (p *Policy) propose(m *Metric, r *Reading, current int32) Proposal {
 		p.multiply(&out, current)
 	}
 	return out
+}
+
+// proposeWhileWarming lets pods that are warming up argue for fewer pods, but not for more. With
+// a target of 100, two pods at 140 and a warming one at 300 count as 280 over three, and three stay.
+func (p *Policy) proposeWhileWarming(m *Metric, t Tally, current int32) Proposal {
+	all := p.proposePerPod(m, &t, current)
+	if all.Err != nil || all.Replicas <= current {
+		return all
+	}
+	t.Counted -= t.Warming
+	t.Usage = t.WarmUsage
+	t.CountedRequest -= t.WarmingRequest
+	t.Unready += t.Warming
+	t.UnreadyRequest = quantity.Add(t.UnreadyRequest, t.WarmingRequest)
+	warm := p.proposePerPod(m, &t, current)
+	if warm.Err == nil && warm.Replicas > current {
+		return warm
+	}
+	all.Replicas, all.basis, all.assumed, all.warming = current, warmingUp, 0, t.Warming
+	return all
 }
 
 func (p *Policy) proposePerPod(m *Metric, t *Tally, current int32) Proposal {
@@ -130,7 +157,8 @@ func (p *Policy) proposePerPod(m *Metric, t *Tally, current int32) Proposal {
 // multiply sets the count to ratio × pods, but never moves it against the ratio: overload that
 // makes pods unready is no reason to remove some, nor are a rollout's surge pods one to add more.
 func (p *Policy) multiply(out *Proposal, current int32) {
-	switch out.Replicas = ceil(out.ratio * float64(out.pods)); {
+	out.Replicas = ceil(out.ratio * float64(out.pods))
+	switch {
 	case p.tolerates(out.ratio):
 		out.Replicas, out.basis = current, withinTolerance
 	case (out.ratio > 1 && out.Replicas < current) || (out.ratio < 1 && out.Replicas > current):

@@ -2,11 +2,8 @@ package decide
 
 import (
 	"cmp"
-	"errors"
-	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
@@ -30,7 +27,7 @@ func (p *Policy) LimitsAt(now time.Time) Limits {
 	if len(p.schedules) == 0 {
 		return limits
 	}
-	// Cron searches are slow, and their answer holds for the minute.
+	// The answer holds for the minute.
 	minute := now.Unix() / 60
 	if last := p.lastLimits.Load(); last != nil && last.minute == minute {
 		return last.Limits
@@ -53,9 +50,21 @@ func (p *Policy) LimitsAt(now time.Time) Limits {
 
 type schedule struct {
 	name       string
-	start, end cron.Schedule
+	start, end cronLine
 	zone       *time.Location
 	min, max   *int32
+}
+
+// compileSchedules leaves out a schedule that cannot work, so that one mistake does not stop all scaling.
+func (p *Policy) compileSchedules(specs []v1alpha1.Schedule, path *field.Path) {
+	for i, spec := range specs {
+		compiled, err := compileSchedule(spec, p, path.Index(i))
+		if err != nil {
+			p.ScheduleErr = cmp.Or(p.ScheduleErr, err)
+			continue
+		}
+		p.schedules = append(p.schedules, compiled)
+	}
 }
 
 func compileSchedule(spec v1alpha1.Schedule, p *Policy, path *field.Path) (schedule, error) {
@@ -83,24 +92,10 @@ func compileSchedule(spec v1alpha1.Schedule, p *Policy, path *field.Path) (sched
 	return s, nil
 }
 
-func parseCron(line string) (cron.Schedule, error) {
-	if strings.Contains(line, "=") || strings.Contains(line, "@every") {
-		return nil, errors.New("must be five cron fields; the zone goes in timeZone")
-	}
-	parsed, err := cron.ParseStandard("TZ=UTC " + line)
-	if err != nil {
-		return nil, err
-	}
-	if leapYear := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC); parsed.Next(leapYear).IsZero() {
-		return nil, errors.New("names a day that never comes")
-	}
-	return parsed, nil
-}
-
 // isOpen reports whether the window has started more recently than it has ended.
 func (s *schedule) isOpen(now time.Time) bool {
 	wall := wallClock(now.In(s.zone))
-	return lastFiring(s.start, wall).After(lastFiring(s.end, wall))
+	return s.start.lastFiring(wall).After(s.end.lastFiring(wall))
 }
 
 // wallClock returns the highest reading that the local clock has shown, labelled UTC. On that
@@ -118,17 +113,4 @@ func wallClock(local time.Time) time.Time {
 		}
 	}
 	return wall
-}
-
-// lastFiring returns the latest firing at or before now. Cron only looks forwards, so this looks
-// from ever further back.
-func lastFiring(line cron.Schedule, now time.Time) time.Time {
-	const leapCycle = 5 * 366 * 24 * time.Hour
-	var last time.Time
-	for back := time.Hour; last.IsZero() && back < 2*leapCycle; back *= 2 {
-		for t := line.Next(now.Add(-back)); !t.IsZero() && !t.After(now); t = line.Next(t) {
-			last = t
-		}
-	}
-	return last
 }

@@ -9,20 +9,20 @@ import (
 
 // stabilize holds the count until a whole window agrees on the move. A window only ever holds:
 // it never carries the count past where it is.
-func (p *Policy) stabilize(d *Decision, h *History, now instant) {
+func (p *Policy) stabilize(d *Decision, h *history, now instant) {
 	switch {
 	case d.Desired > d.Current:
 		lowest := h.lows.extreme(now-int64(p.up.window), d.Desired)
 		d.adjust(ScaleUpStabilized, min(d.Desired, max(lowest, d.Current)))
 	case d.Desired < d.Current:
-		highest := h.highs.extreme(now-int64(p.down.window)-h.unseen(p, now), d.Desired)
+		highest := h.highs.extreme(now-int64(p.down.window), d.Desired)
 		d.adjust(ScaleDownStabilized, max(d.Desired, min(highest, d.Current)))
 	}
 }
 
 // settle keeps a lagging ratio from compounding. Just after 2 pods at 200% became 4, the metric
 // still reads 200%, and would ask for 8.
-func (p *Policy) settle(d *Decision, h *History, now instant) {
+func (p *Policy) settle(d *Decision, h *history, now instant) {
 	last, recent := h.recentStep(now)
 	rising := d.Desired > d.Current
 	if !recent || d.Desired == d.Current || rising != (last.to > last.from) {
@@ -45,7 +45,7 @@ func (p *Policy) settle(d *Decision, h *History, now instant) {
 }
 
 // limitRate applies the policies. Where one allows as much as the replica limit does, the limit gets the blame.
-func (p *Policy) limitRate(d *Decision, h *History, now instant) {
+func (p *Policy) limitRate(d *Decision, h *history, now instant) {
 	switch {
 	case d.Desired > d.Current:
 		if bound := p.upBound(d.Current, h, now); bound < d.Limits.Max {
@@ -58,7 +58,7 @@ func (p *Policy) limitRate(d *Decision, h *History, now instant) {
 	}
 }
 
-func (p *Policy) upBound(current int32, h *History, now instant) int32 {
+func (p *Policy) upBound(current int32, h *history, now instant) int32 {
 	if p.legacy {
 		start := min(h.countBefore(StockPeriod, current, now), int64(current))
 		return max(count(float64(2*start)), 4, current)
@@ -66,7 +66,7 @@ func (p *Policy) upBound(current int32, h *History, now instant) int32 {
 	return max(current, p.up.bound(+1, current, h, now))
 }
 
-func (p *Policy) downBound(current int32, h *History, now instant) int32 {
+func (p *Policy) downBound(current int32, h *history, now instant) int32 {
 	if p.legacy {
 		return 0
 	}
@@ -74,7 +74,7 @@ func (p *Policy) downBound(current int32, h *History, now instant) int32 {
 }
 
 // bound returns the furthest count that the selected policy allows. sign is +1 for up, -1 for down.
-func (d *direction) bound(sign float64, current int32, h *History, now instant) int32 {
+func (d *direction) bound(sign float64, current int32, h *history, now instant) int32 {
 	if d.selection == autoscalingv2.DisabledPolicySelect {
 		return current
 	}
@@ -101,10 +101,10 @@ func (d *direction) bound(sign float64, current int32, h *History, now instant) 
 
 // nextScaleDown returns the first time at which the window, settling and the policies all let the
 // count fall, or zero if they never will.
-func (p *Policy) nextScaleDown(d *Decision, h *History, now instant) time.Time {
+func (p *Policy) nextScaleDown(d *Decision, h *history, now instant) time.Time {
 	at := now
 	if d.Has(ScaleDownStabilized) {
-		at = h.highs.lastAtLeast(d.Current) + h.unseen(p, now) + int64(p.down.window)
+		at = h.highs.lastAtLeast(d.Current) + int64(p.down.window)
 	}
 	if last, _ := h.recentStep(now); d.Has(Settling) {
 		at = max(at, last.at+int64(StockPeriod))

@@ -51,8 +51,8 @@ func (w *window) lastAtLeast(replicas int32) (at instant) {
 	return at
 }
 
-// delay makes every entry younger by the same amount.
-func (w *window) delay(nanos int64) {
+// shift moves the time of every entry by the same amount.
+func (w *window) shift(nanos int64) {
 	for i := range w.entries {
 		w.entries[i].at += nanos
 	}

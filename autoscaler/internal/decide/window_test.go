@@ -18,7 +18,7 @@ func TestWindowKeepsOnlyWhatCanStillBeTheExtreme(t *testing.T) {
 	assert.Equal(t, int32(5), highs.extreme(0, 99), "an entry at the cutoff is outside")
 	assert.Equal(t, int32(99), highs.extreme(3, 99))
 
-	highs.delay(10)
+	highs.shift(10)
 	highs.add(recommendation{2, 14}, +1, 10)
 	assert.Equal(t, []recommendation{{5, 12}, {2, 14}}, highs.entries)
 }

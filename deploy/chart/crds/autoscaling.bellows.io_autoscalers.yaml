@@ -13,6 +13,8 @@ spec:
     kind: Autoscaler
     listKind: AutoscalerList
     plural: autoscalers
+    shortNames:
+    - bas
     singular: autoscaler
   scope: Namespaced
   versions:
@@ -36,8 +38,11 @@ spec:
       name: Desired
       priority: 1
       type: integer
-    - jsonPath: .status.conditions[?(@.type=="AbleToScale")].reason
+    - jsonPath: .status.state
       name: State
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="AbleToScale")].reason
+      name: Reason
       priority: 1
       type: string
     - jsonPath: .metadata.creationTimestamp
@@ -798,6 +803,10 @@ spec:
                       description: end is the five-field cron line that closes it.
                       maxLength: 256
                       type: string
+                      x-kubernetes-validations:
+                      - message: 'must be five cron fields: minute 0-59, hour 0-23,
+                          day 1-31, month 1-12 and weekday 0-7'
+                        rule: self.matches(r'^\s*(@\w+|([^0-9\s/]|/[+]?[0-9]+|\b0*([1-5]?[0-9])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*(1?[0-9]|2[0-3])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([1-9]|[12][0-9]|3[01])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([1-9]|1[0-2])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([0-7])\b)+)\s*$')
                     maxReplicas:
                       description: maxReplicas lowers the maximum while the window
                         is open.
@@ -819,6 +828,10 @@ spec:
                         window.
                       maxLength: 256
                       type: string
+                      x-kubernetes-validations:
+                      - message: 'must be five cron fields: minute 0-59, hour 0-23,
+                          day 1-31, month 1-12 and weekday 0-7'
+                        rule: self.matches(r'^\s*(@\w+|([^0-9\s/]|/[+]?[0-9]+|\b0*([1-5]?[0-9])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*(1?[0-9]|2[0-3])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([1-9]|[12][0-9]|3[01])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([1-9]|1[0-2])\b)+\s+([^0-9\s/]|/[+]?[0-9]+|\b0*([0-7])\b)+)\s*$')
                     timeZone:
                       description: timeZone is an IANA name such as Asia/Seoul; UTC
                         if unset.
@@ -845,6 +858,56 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a duration from 1s to 1h
                   rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+              warmUp:
+                description: |-
+                  warmUp is how long after turning Ready a pod's own samples cannot argue for more pods, up
+                  to 1h. Set it to cover start-up work, such as a JVM's compiling, plus the metric's rate window.
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration from 0s to 1h
+                  rule: duration(self) >= duration('0s') && duration(self) <= duration('1h')
+              zero:
+                description: zero says when a workload leaves zero replicas, and when
+                  it returns there.
+                properties:
+                  activation:
+                    description: activation sets values up to which a metric counts
+                      as idle while the minimum is 0.
+                    items:
+                      description: Activation is the value above which a metric asks
+                        for any pods at all.
+                      properties:
+                        above:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: above is compared with the metric's whole value,
+                            not its share for each pod.
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        metric:
+                          description: metric is the name of an Object or External
+                            metric in spec.metrics.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - above
+                      - metric
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - metric
+                    x-kubernetes-list-type: map
+                  wake:
+                    description: |-
+                      wake says which zeros the Autoscaler ends: IfScaledToZero, the default, only those that it
+                      set; Always any zero. With Always, pause a workload with mode: Paused.
+                    enum:
+                    - IfScaledToZero
+                    - Always
+                    type: string
+                type: object
             required:
             - maxReplicas
             - scaleTargetRef
@@ -1479,8 +1542,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   steps:
-                    description: steps are the recent scale writes, each recorded
-                      before it is made.
+                    description: steps are the recent scale writes, oldest first.
+                      Each is recorded as unconfirmed before it is made.
                     items:
                       description: Step is one change of the replica count.
                       properties:
@@ -1493,6 +1556,10 @@ spec:
                         to:
                           format: int32
                           type: integer
+                        unconfirmed:
+                          description: unconfirmed is true until the target is seen
+                            to have the new count.
+                          type: boolean
                       required:
                       - from
                       - time
@@ -1510,6 +1577,11 @@ spec:
                   used by the autoscaler to control how often the number of pods is changed.
                 format: date-time
                 type: string
+              lease:
+                description: |-
+                  lease is the namespace and name of the Lease of the loop that wrote this status. While
+                  nobody holds that Lease, this status is not kept current.
+                type: string
               maxReplicas:
                 description: maxReplicas is the maximum in force, schedules included.
                 format: int32
@@ -1526,6 +1598,10 @@ spec:
               reference:
                 description: reference is the target's kind and name, for kubectl
                   get.
+                type: string
+              state:
+                description: state is the one word that matters most about the Autoscaler,
+                  for kubectl get.
                 type: string
               targets:
                 description: targets is each metric's value and target, for kubectl

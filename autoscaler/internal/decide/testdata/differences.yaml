@@ -29,16 +29,6 @@ a negative sum means no demand:
   spec: {metrics: [*tenEach], minReplicas: 0}
   replicas: 4
   passes: [{values: [-5], want: 0}]
-time without metrics does not count towards the scale-down window:
-  spec: {metrics: [*tenEach]}
-  replicas: 10
-  passes:
-  - {values: [100], want: 10}
-  - {at: 1s, until: 100s, values: [10], want: 10, reasons: [ScaleDownStabilized]}
-  - {at: 101s, until: 999s, values: [null], want: 10, reasons: [MetricsFailing]}
-  # 100 s of the window had gone by.
-  - {at: 1000s, until: 1199s, values: [10], want: 10, reasons: [ScaleDownStabilized], scaleDownAt: 1200s}
-  - {at: 1200s, values: [10], want: 1}
 time without passes does not count towards the scale-down window:
   spec: {metrics: [*tenEach]}
   replicas: 10
@@ -119,11 +109,5 @@ after a conflict it decides again from the new count:
   spec: {metrics: [*tenEach]}
   replicas: 2
   passes:
-  - {values: [900], conflict: true, want: 4, reasons: [ScaleUpLimit]}
+  - {values: [900], lost: true, want: 4, reasons: [ScaleUpLimit]}
   - {setTo: 7, values: [900], want: 14, reasons: [ScaleUpLimit]}
-after a conflict on the way to zero, someone else's zero stays:
-  spec: {metrics: [*tenEach], minReplicas: 0}
-  replicas: 1
-  passes:
-  - {values: [0], conflict: true, want: 0}
-  - {at: 20s, setTo: 0, values: [20], want: 0, reasons: [ScalingDisabled]}

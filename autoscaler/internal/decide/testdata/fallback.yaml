@@ -10,8 +10,8 @@ it starts after the delay, and ends with the failure:
   - {until: 119s, values: [null], want: 3, reasons: [MetricsFailing]}
   - {at: 120s, values: [null], want: 6, reasons: [Fallback]}
   - {at: 121s, until: 200s, values: [null], want: 6, reasons: [MetricsFailing]}
-  - {at: 201s, until: 500s, values: [10], want: 6, reasons: [ScaleDownStabilized]}
-  - {at: 501s, values: [10], want: 1}
+  - {at: 201s, until: 499s, values: [10], want: 6, reasons: [ScaleDownStabilized]}
+  - {at: 500s, values: [10], want: 1}
 one good reading starts the delay again:
   spec: {metrics: [*tenEach], fallback: {after: 1m, replicas: 6}}
   replicas: 3
@@ -58,6 +58,6 @@ an old failure does not count towards the delay after a pause at zero:
   replicas: 2
   passes:
   - {values: [null], want: 2, reasons: [MetricsFailing]}
-  - {at: 1s, until: 10m, setTo: 0, want: 0, reasons: [ScalingDisabled]}
+  - {at: 1s, until: 10m, setTo: 0, values: [null], want: 0, reasons: [ScalingDisabled]}
   - {at: 601s, until: 720s, setTo: 1, values: [null], want: 1, reasons: [MetricsFailing]}
   - {at: 721s, values: [null], want: 4, reasons: [Fallback]}

@@ -16,10 +16,21 @@ a window over an hour: {spec: {behavior: {scaleDown: {stabilizationWindowSeconds
 a negative tolerance: {spec: {behavior: {scaleUp: {tolerance: "-0.1"}}}, invalid: scaleUp.tolerance}
 an unknown selection: {spec: {behavior: {scaleUp: {selectPolicy: MaxChange}}}, invalid: scaleUp.selectPolicy}
 a policy with no period: {spec: {behavior: {scaleUp: {policies: [{type: Pods, value: 1}]}}}, invalid: "scaleUp.policies[0].periodSeconds"}
-a bad cron line: {spec: {schedules: [{start: 0 25 * * *, end: 0 6 * * *, minReplicas: 2}]}, invalid: "spec.schedules[0].start"}
-an empty cron line: {spec: {schedules: [{start: 0 6 * * *, end: "", minReplicas: 2}]}, invalid: "spec.schedules[0].end"}
-a day that never comes: {spec: {schedules: [{start: 0 0 30 2 *, end: 0 6 * * *, minReplicas: 2}]}, invalid: never comes}
-a zone in the cron line: {spec: {schedules: [{start: CRON_TZ=Asia/Seoul 0 8 * * *, end: 0 6 * * *, minReplicas: 2}]}, invalid: the zone goes in timeZone}
-an unknown zone: {spec: {schedules: [{start: 0 8 * * *, end: 0 9 * * *, timeZone: Mars/Olympus, minReplicas: 2}]}, invalid: "spec.schedules[0].timeZone"}
-the machine's own zone: {spec: {schedules: [{start: 0 8 * * *, end: 0 9 * * *, timeZone: Local, minReplicas: 2}]}, invalid: "spec.schedules[0].timeZone"}
-a schedule with no limit: {spec: {schedules: [{start: 0 8 * * *, end: 0 9 * * *}]}, invalid: "set minReplicas, maxReplicas or both"}
+a bad cron line: {spec: {schedules: [{start: 0 25 * * *, end: 0 6 * * *, minReplicas: 2}]}, badSchedule: "spec.schedules[0].start"}
+an empty cron line: {spec: {schedules: [{start: 0 6 * * *, end: "", minReplicas: 2}]}, badSchedule: "spec.schedules[0].end"}
+a day that never comes: {spec: {schedules: [{start: 0 0 30 2 *, end: 0 6 * * *, minReplicas: 2}]}, badSchedule: never comes}
+a zone in the cron line: {spec: {schedules: [{start: CRON_TZ=Asia/Seoul 0 8 * * *, end: 0 6 * * *, minReplicas: 2}]}, badSchedule: the zone goes in timeZone}
+an unknown zone: {spec: {schedules: [{start: 0 8 * * *, end: 0 9 * * *, timeZone: Mars/Olympus, minReplicas: 2}]}, badSchedule: "spec.schedules[0].timeZone"}
+the machine's own zone: {spec: {schedules: [{start: 0 8 * * *, end: 0 9 * * *, timeZone: Local, minReplicas: 2}]}, badSchedule: "spec.schedules[0].timeZone"}
+a schedule with no limit: {spec: {schedules: [{start: 0 8 * * *, end: 0 9 * * *}]}, badSchedule: "set minReplicas, maxReplicas or both"}
+a warm-up over an hour: {spec: {warmUp: 61m}, invalid: spec.warmUp}
+an unknown way to wake: {spec: {zero: {wake: Never}}, invalid: spec.zero.wake}
+activation of a per-pod metric: {spec: {metrics: [*tenPerPod], zero: {activation: [{metric: inflight, above: 1}]}}, invalid: "spec.zero.activation[0].metric"}
+a negative activation: {spec: {zero: {activation: [{metric: a, above: -1}]}}, invalid: "spec.zero.activation[0].above"}
+a bad schedule loses only itself:
+  spec:
+    metrics: [*tenPerPod]
+    schedules: [{start: 0 25 * * *, end: 0 6 * * *, minReplicas: 50}, {start: 0 12 * * *, end: 0 13 * * *, maxReplicas: 3}]
+  badSchedule: "spec.schedules[0].start"
+  replicas: 2
+  passes: [{pods: [{count: 2, usage: 20}], want: 3, reasons: [TooManyReplicas]}]

@@ -50,7 +50,7 @@ one absent request fails the metric, even in an ignored pod:
   spec: {metrics: [*cpu50]}
   replicas: 1
   passes:
-  - {pods: [{usage: 1, request: 100m}, {deleting: true}], want: 1, reasons: [MetricsFailing], errors: [missing request for cpu in container app of Pod web-1-0]}
+  - {pods: [{usage: 1, request: 100m}, {deleting: true}], want: 1, reasons: [MetricsFailing], errors: ["container app of pod web-1-0 requests no cpu, and a Utilization target is a share of the request"]}
 requests of zero fail the metric:
   spec: {metrics: [*cpu50]}
   replicas: 1
@@ -60,7 +60,7 @@ a container's metric takes that container's request, and needs it in each pod:
   replicas: 1
   passes:
   - {at: 0m, pods: [{usage: 150m, requests: {"": 2, app: 100m, proxy: null}}], want: 3}
-  - {at: 1m, pods: [{usage: 150m, requests: {proxy: 1}}], want: 3, reasons: [MetricsFailing], errors: [container app not found in Pod web-0-0]}
+  - {at: 1m, pods: [{usage: 150m, requests: {proxy: 1}}], want: 3, reasons: [MetricsFailing], errors: [pod web-0-0 has no container named app]}
 an average value needs no request:
   spec: {metrics: [{type: Resource, resource: {name: memory, target: {type: AverageValue, averageValue: 100Mi}}}]}
   replicas: 2
@@ -73,7 +73,7 @@ no pods, or no samples, fail the metric:
   spec: {metrics: [*tenPerPod]}
   replicas: 2
   passes:
-  - {pods: [], want: 2, reasons: [MetricsFailing], errors: ["no pod matches the target's selector"]}
+  - {pods: [], want: 2, reasons: [MetricsFailing], errors: ["the target has no pods"]}
   - {pods: [{}, {usage: 99, phase: Pending}], want: 2, reasons: [MetricsFailing], errors: [no ready pod has a sample]}
 deleted and failed pods are ignored:
   spec: {metrics: [*tenPerPod]}

@@ -73,7 +73,7 @@ overlaps take the highest minimum and the lowest maximum, and a maximum beats a 
   - {clock: "2026-01-06T12:00:00Z", want: 12, reasons: [TooFewReplicas], cause: the minimum is 12 under schedule lunch}
   - {clock: "2026-01-06T13:00:00Z", values: [900], want: 20, reasons: [TooManyReplicas]}
   - {clock: "2026-01-06T14:00:00Z", want: 3, reasons: [TooManyReplicas], cause: the maximum is 3 under schedule batch}
-  - {clock: "2026-01-06T14:30:00Z", values: [10], want: 3, reasons: [ScaleDownStabilized]}
+  - {clock: "2026-01-06T14:30:00Z", values: [10], want: 3, reasons: [TooFewReplicas]}
   - {clock: "2026-01-06T15:00:00Z", want: 12, reasons: [TooFewReplicas]}
 a maximum of zero stops the workload for the night:
   spec: {metrics: [*tenEach], minReplicas: 0, schedules: [{start: 0 22 * * *, end: 0 6 * * *, maxReplicas: 0}]}
@@ -85,4 +85,10 @@ a maximum of zero stops the workload for the night:
 a schedule does not lift a zero set by hand:
   spec: {metrics: [*tenEach], schedules: [{start: 0 8 * * *, end: 0 20 * * *, minReplicas: 5}]}
   replicas: 0
-  passes: [{want: 0, reasons: [ScalingDisabled]}]
+  passes: [{values: [0], want: 0, reasons: [ScalingDisabled]}]
+7 is Sunday, and a line may fire every minute:
+  spec: {metrics: [*tenEach], schedules: [{start: "* * * * 1-5", end: 0 0 * * 7, minReplicas: 5}], behavior: {scaleDown: {stabilizationWindowSeconds: 0}}}
+  replicas: 5
+  passes:
+  - {clock: "2026-01-10T23:59:58Z", values: [10], want: 5, reasons: [TooFewReplicas]}
+  - {clock: "2026-01-11T00:00:00Z", values: [10], want: 1}

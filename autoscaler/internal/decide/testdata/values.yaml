@@ -17,7 +17,7 @@ a Value target needs pods only out of tolerance:
   replicas: 3
   passes:
   - {values: [105], pods: [], want: 3}
-  - {values: [200], pods: [], want: 3, reasons: [MetricsFailing], errors: ["no pod matches the target's selector"]}
+  - {values: [200], pods: [], want: 3, reasons: [MetricsFailing], errors: ["the target has no pods"]}
 an AverageValue target divides, whatever the pods:
   spec: {metrics: [*tenEach]}
   replicas: 4

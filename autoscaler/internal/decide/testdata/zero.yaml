@@ -45,7 +45,12 @@ a per-pod metric with no pods does not keep the workload at zero:
 a zero set by hand stays, whatever the minimum:
   spec: {metrics: [*tenEach], minReplicas: 2}
   replicas: 0
-  passes: [{want: 0, reasons: [ScalingDisabled]}]
+  passes:
+  - {values: [0], want: 0, reasons: [ScalingDisabled], cause: "the workload was set to zero by hand, and stays there until it is scaled up by hand"}
+  - values: [20]
+    want: 0
+    reasons: [ScalingDisabled]
+    cause: load is waiting, but the workload is at a zero that this autoscaler did not set; scale it up by hand, or set spec.zero.wake to Always
 a zero set by hand stays, also after one of our own:
   spec: {metrics: [*tenEach], minReplicas: 0}
   replicas: 1
@@ -59,3 +64,37 @@ our own zero is lifted to a minimum that has risen:
   passes:
   - {values: [0], want: 0}
   - {at: 1m, want: 9, reasons: [TooFewReplicas]}
+with wake Always, any zero ends on demand:
+  spec: {metrics: [*tenEach], minReplicas: 0, zero: {wake: Always}}
+  replicas: 0
+  passes:
+  - {until: 10s, values: [0], want: 0}
+  - {at: 11s, values: [20], want: 2}
+  - {at: 30s, setTo: 0, values: [20], want: 2}
+with wake Always, any zero is lifted to the minimum:
+  spec: {metrics: [*cpu50], minReplicas: 2, zero: {wake: Always}}
+  replicas: 0
+  passes: [{want: 2, reasons: [TooFewReplicas]}]
+activation decides between zero and not zero:
+  spec: {metrics: [*tenEach], minReplicas: 0, zero: {activation: [{metric: backlog, above: 25}]}}
+  replicas: 1
+  passes:
+  - {values: [25], want: 0, arithmetic: ["25 in all is not above the activation value of 25, so it asks for none"]}
+  - {at: 1s, until: 20s, values: [25], want: 0}
+  - {at: 21s, values: [26], want: 3}
+  - {at: 22s, until: 320s, values: [20], want: 3, reasons: [ScaleDownStabilized]}
+  - {at: 321s, values: [20], want: 0}
+activation does not apply above a minimum of zero:
+  spec: {metrics: [*tenEach], zero: {activation: [{metric: backlog, above: 25}]}}
+  replicas: 1
+  passes: [{values: [25], want: 3}]
+an idle metric counts in full once another is active:
+  spec: {metrics: [*tenEach, *valueOf100], minReplicas: 0, zero: {wake: Always, activation: [{metric: backlog, above: 50}]}}
+  replicas: 0
+  passes:
+  - {values: [40, 0], want: 0}
+  - {at: 1s, values: [40, 1], want: 4}
+a failing metric is not idle:
+  spec: {metrics: [*tenEach, *valueOf100], minReplicas: 0, zero: {activation: [{metric: backlog, above: 50}, {metric: latency, above: 50}]}}
+  replicas: 2
+  passes: [{values: [20, null], want: 2, reasons: [MetricsFailing]}]

@@ -1,0 +1,105 @@
+package cluster
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	podresources "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
+
+	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/quantity"
+)
+
+// Pod is what the cache keeps of a pod. It is shared, and must not be changed.
+type Pod struct {
+	decide.Pod
+	Labels labels.Set
+
+	uid      types.UID
+	restarts int32
+	owner    owner
+}
+
+func trimPod(full *corev1.Pod) *Pod {
+	p := &Pod{
+		Pod:    decide.Pod{Name: full.Name, Phase: full.Status.Phase, Deleting: full.DeletionTimestamp != nil, Requests: requestsOf(full)},
+		Labels: full.Labels, uid: full.UID, owner: ownerOf(full),
+	}
+	if full.Status.StartTime != nil {
+		p.Started = full.Status.StartTime.Time
+	}
+	for _, container := range full.Status.ContainerStatuses {
+		p.restarts += container.RestartCount
+	}
+	for _, condition := range full.Status.Conditions {
+		switch condition.Type {
+		case corev1.PodReady:
+			p.Ready, p.ReadyChanged = condition.Status, condition.LastTransitionTime.Time
+		case corev1.PodScheduled:
+			p.Unschedulable = condition.Status == corev1.ConditionFalse && condition.Reason == corev1.PodReasonUnschedulable
+		}
+	}
+	if p.Ready == corev1.ConditionTrue {
+		p.FirstReady = p.ReadyChanged
+	}
+	return p
+}
+
+// mergePods remembers when a pod first turned Ready. Otherwise overload that makes pods unready
+// for a moment would start their warm-up again, and so hold back the scale-up that ends it.
+func mergePods(old, now *Pod) *Pod {
+	sameRun := old.uid == now.uid && old.Started.Equal(now.Started) && old.restarts == now.restarts
+	if sameRun && !old.FirstReady.IsZero() {
+		now.FirstReady = old.FirstReady
+	}
+	return now
+}
+
+// requestsOf returns the requests that a pod runs with. Those are in its status: after a resize
+// that is deferred or infeasible, the spec has a size that was not given.
+func requestsOf(full *corev1.Pod) (all []decide.Requests) {
+	running := &corev1.Pod{Spec: full.Spec}
+	running.Spec.Containers = withRunningSizes(full.Spec.Containers, full.Status.ContainerStatuses)
+	running.Spec.InitContainers = withRunningSizes(full.Spec.InitContainers, full.Status.InitContainerStatuses)
+	add := func(container string, requests corev1.ResourceList) {
+		entry := decide.Requests{Container: container}
+		for name, amount := range requests {
+			entry.Amounts = append(entry.Amounts, decide.Amount{Resource: name, Milli: quantity.Milli(amount)})
+		}
+		all = append(all, entry)
+	}
+	// As on the stock controller, a RuntimeClass's overhead counts only with pod-level requests.
+	if podresources.IsPodLevelRequestsSet(running) {
+		add("", podresources.PodRequests(running, podresources.PodResourcesOptions{}))
+	}
+	for _, container := range running.Spec.Containers {
+		add(container.Name, container.Resources.Requests)
+	}
+	for _, container := range running.Spec.InitContainers {
+		if ptr.Deref(container.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways {
+			add(container.Name, container.Resources.Requests)
+		}
+	}
+	return all
+}
+
+func withRunningSizes(containers []corev1.Container, statuses []corev1.ContainerStatus) []corev1.Container {
+	containers = slices.Clone(containers)
+	for _, status := range statuses {
+		i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == status.Name })
+		if i < 0 || status.Resources == nil {
+			continue
+		}
+		requests := containers[i].Resources.Requests.DeepCopy()
+		for name := range requests {
+			if given, reported := status.Resources.Requests[name]; reported {
+				requests[name] = given
+			}
+		}
+		containers[i].Resources.Requests = requests
+	}
+	return containers
+}

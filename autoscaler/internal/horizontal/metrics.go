@@ -1,0 +1,79 @@
+package horizontal
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+var (
+	decisions = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "bellows_autoscaler_decisions_total", Help: "Passes that reached a decision.",
+	})
+	scaleWrites = promauto.NewCounterVec(prometheus.CounterOpts{
+		Name: "bellows_autoscaler_scale_writes_total", Help: "Attempts to change a replica count.",
+	}, []string{"result"})
+	panics = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "bellows_autoscaler_panics_total", Help: "Faults in Bellows that ended a pass or a step.",
+	})
+	lagSeconds = promauto.NewHistogram(prometheus.HistogramOpts{
+		Name: "bellows_autoscaler_lag_seconds", Help: "Time from a tick to the end of its pass.",
+		Buckets: []float64{.01, .05, .1, .25, .5, 1, 2, 5, 15, 60},
+	})
+	stepWaitSeconds = promauto.NewHistogram(prometheus.HistogramOpts{
+		Name: "bellows_autoscaler_step_wait_seconds", Help: "Time from a decision to change the count to the start of its step.",
+		Buckets: []float64{.01, .1, 1, 5, 15, 60, 300},
+	})
+	queueLength = prometheus.NewDesc("bellows_autoscaler_queue_length", "Autoscalers that wait for their turn.", []string{"queue"}, nil)
+
+	currentReplicas = scalerGauge("current_replicas", "The target's replica count.")
+	desiredReplicas = scalerGauge("desired_replicas", "The count last decided on.")
+	minReplicas     = scalerGauge("min_replicas", "The minimum in force.")
+	maxReplicas     = scalerGauge("max_replicas", "The maximum in force.")
+	failingMetrics  = scalerGauge("failing_metrics", "Metrics that cannot be read.")
+	conditionHolds  = scalerGauge("condition", "1 if a condition is True, 0 if False.", "condition", "reason")
+)
+
+func scalerGauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("bellows_autoscaler_"+name, help, append([]string{"namespace", "name", "kind"}, labels...), nil)
+}
+
+// Describe makes the controller a prometheus.Collector.
+func (c *Controller) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{
+		queueLength, currentReplicas, desiredReplicas, minReplicas, maxReplicas, failingMetrics, conditionHolds,
+	} {
+		out <- desc
+	}
+}
+
+// Collect reads the scalers at each scrape, so a deleted one leaves no series behind.
+func (c *Controller) Collect(out chan<- prometheus.Metric) {
+	for queue, length := range map[string]int{"passes": c.passes.Len(), "steps": c.steps.Len(), "status": c.writer.Len()} {
+		out <- prometheus.MustNewConstMetric(queueLength, prometheus.GaugeValue, float64(length), queue)
+	}
+	for _, s := range c.registry.managed() {
+		s.collect(out)
+	}
+}
+
+func (s *scaler) collect(out chan<- prometheus.Metric) {
+	subject, status := s.subject.Load(), s.reporter.Latest()
+	gauge := func(desc *prometheus.Desc, value int32, labels ...string) {
+		labels = append([]string{subject.Namespace, subject.Name, subject.Kind}, labels...)
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	}
+	gauge(currentReplicas, status.CurrentReplicas)
+	gauge(desiredReplicas, status.DesiredReplicas)
+	gauge(minReplicas, ptr.Deref(status.MinReplicas, ptr.Deref(subject.Spec.MinReplicas, 1)))
+	gauge(maxReplicas, ptr.Deref(status.MaxReplicas, subject.Spec.MaxReplicas))
+	gauge(failingMetrics, s.reporter.FailingMetrics())
+	for _, condition := range status.Conditions {
+		var holds int32
+		if condition.Status == corev1.ConditionTrue {
+			holds = 1
+		}
+		gauge(conditionHolds, holds, string(condition.Type), condition.Reason)
+	}
+}

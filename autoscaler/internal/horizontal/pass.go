@@ -1,0 +1,186 @@
+package horizontal
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/observe"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/status"
+	"github.com/bellows-k8s/bellows/internal/tick"
+)
+
+const (
+	// lateAfter is a wait that an SRE should hear of. After a late pass the condition stays for lateFor, so that it does not flap.
+	lateAfter = 10 * time.Second
+	lateFor   = time.Minute
+
+	latePass = "decisions come over 10 s late, because Bellows or a source of metrics has more to do than it can"
+	lateStep = "the step has waited over 10 s for its turn, because many workloads are scaling; --autoscaler-qps sets the pace"
+)
+
+// passAfter asks for a pass apart from the ticks.
+func (c *Controller) passAfter(s *scaler, wait time.Duration) {
+	s.passAsked.Store(true)
+	c.passes.AddAfter(s, wait)
+}
+
+// runPass makes a pass if one is due, and schedules the next. Whatever fails, the next pass tries again.
+func (c *Controller) runPass(ctx context.Context, s *scaler) {
+	now, asked, version := time.Now(), s.passAsked.Swap(false), s.subject.Load()
+	if !asked && now.Before(s.ticks.due) {
+		c.passes.AddAfter(s, s.ticks.due.Sub(now))
+		return
+	}
+	if asked {
+		s.ticks.setPeriod(version.policy)
+	}
+	passCtx := tick.With(ctx, s.ticks.begin(now, asked))
+	// A pass that waits for its metrics can say so only from aside.
+	late := time.AfterFunc(time.Until(s.ticks.due.Add(lateAfter)), func() {
+		s.inTurn(ctx, func() {
+			s.lateAt = time.Now()
+			s.reporter.ReportLate(latePass, c.now(s))
+		})
+	})
+	c.guard(ctx, s, func() { c.pass(passCtx, s, version) })
+	late.Stop()
+	lagSeconds.Observe(time.Since(s.ticks.due).Seconds())
+	s.ticks.setPeriod(version.policy)
+	c.passes.AddAfter(s, s.ticks.scheduleNext(time.Now()))
+}
+
+func (c *Controller) pass(ctx context.Context, s *scaler, version *subject) {
+	if version.Deleting {
+		c.registry.claim(s, nil)
+		return
+	}
+	o := &status.Outcome{Subject: version.Subject, Policy: version.policy}
+	var needsMetrics bool
+	if !s.inTurn(ctx, func() { needsMetrics = c.readTarget(ctx, s, version, o) }) {
+		return
+	}
+	var readings []decide.Reading
+	pods := -1
+	if needsMetrics {
+		readings, pods = c.readMetrics(ctx, s, version, o)
+	}
+	s.inTurn(ctx, func() {
+		s.notePods(pods)
+		c.conclude(s, o, readings)
+	})
+}
+
+// readTarget sets the outcome's target and what blocks it, and reports whether the metrics are needed.
+func (c *Controller) readTarget(ctx context.Context, s *scaler, version *subject, o *status.Outcome) bool {
+	if version.err != nil {
+		o.Stop = status.Blocked{Reason: status.InvalidSpec, Message: version.err.Error()}
+		return false
+	}
+	target, err := c.cluster.Target(ctx, version.Namespace, version.Spec.ScaleTargetRef, s.target)
+	if err != nil {
+		c.registry.claim(s, nil)
+		o.Stop = status.Blocked{Reason: status.FailedGetScale, Message: "spec.scaleTargetRef: " + err.Error()}
+		return false
+	}
+	o.Target, o.Standby = target, c.standby(ctx, version, target)
+	c.see(s, o, target)
+	now := c.now(s)
+	s.stepper.StandBy(o.Standby.IsSet(), now)
+	if o.Standby.IsSet() || target.SelectorErr != nil {
+		c.registry.claim(s, nil)
+	} else {
+		c.registry.claim(s, target)
+	}
+	if o.Standby.Reason == status.Paused {
+		o.Stop = o.Standby
+		return false
+	}
+	return s.stepper.NeedsMetrics(now)
+}
+
+// standby returns why a subject must not scale, if it must not.
+func (c *Controller) standby(ctx context.Context, version *subject, target *cluster.Target) status.Blocked {
+	switch {
+	case version.Spec.Mode == v1alpha1.ModePaused:
+		return status.Blocked{Reason: status.Paused, Message: "spec.mode is Paused"}
+	case version.Spec.Mode == v1alpha1.ModeDryRun:
+		return status.Blocked{Reason: status.DryRun, Message: "spec.mode is DryRun, so decisions are only reported"}
+	case c.options.DryRun:
+		return status.Blocked{Reason: status.DryRun, Message: "the whole loop is in DryRun, so decisions are only reported"}
+	}
+	// Acting on an old spec or old pods, or beside an unseen rival, would be worse than waiting.
+	if err := c.cluster.CheckCaches(ctx, version.Kind); err != nil {
+		return status.Blocked{Reason: status.CachesNotSynced, Message: "Bellows's view of the cluster may be out of date: " + err.Error()}
+	}
+	rival := c.registry.yieldsTo(version, func(other *subject) bool { return c.cluster.ResourceOf(other.Spec.ScaleTargetRef) == target.Resource })
+	if rival != nil {
+		message := fmt.Sprintf("%s %s scales this workload; this one takes over when that is deleted", rival.Kind, rival.Name)
+		return status.Blocked{Reason: status.Yielding, Message: message}
+	}
+	return status.Blocked{}
+}
+
+// readMetrics returns a reading for each metric and the number of pods, or sets the outcome's Stop.
+func (c *Controller) readMetrics(ctx context.Context, s *scaler, version *subject, o *status.Outcome) ([]decide.Reading, int) {
+	if o.Target.SelectorErr != nil {
+		o.Stop = status.Blocked{Reason: status.InvalidSelector, Message: o.Target.SelectorErr.Error()}
+		return nil, -1
+	}
+	pods, podsErr := c.cluster.Pods(ctx, o.Target)
+	if other := c.registry.overlapping(version, o.Target.UID, pods); other != nil && !o.Standby.IsSet() {
+		message := fmt.Sprintf("pods that match %s are also scaled by %s %s", o.Target.SelectorText, other.Kind, other.Name)
+		o.Stop = status.Blocked{Reason: status.AmbiguousSelector, Message: message}
+		return nil, -1
+	}
+	o.Foreign = pods.Foreign
+	workload := observe.Workload{Namespace: version.Namespace, Selector: o.Target.Selector, PodsErr: podsErr}
+	workload.Pods = make([]*decide.Pod, len(pods.Counted))
+	for i, pod := range pods.Counted {
+		workload.Pods[i] = &pod.Pod
+		if pod.Unschedulable && !pod.Deleting {
+			o.Unschedulable++
+		}
+	}
+	start := time.Now()
+	readings := c.reader.Read(ctx, o.Policy, workload)
+	s.ticks.noteWait(time.Since(start))
+	return readings, len(pods.Counted)
+}
+
+// notePods has a target that no cache holds read again when its pods come or go, as when it is scaled by hand.
+func (s *scaler) notePods(pods int) {
+	if pods >= 0 && pods != s.pods {
+		s.pods, s.target = pods, s.target.Expired()
+	}
+}
+
+// conclude decides, asks for a step if the count must change, and reports.
+func (c *Controller) conclude(s *scaler, o *status.Outcome, readings []decide.Reading) {
+	now := c.now(s)
+	switch {
+	case o.Stop.IsSet():
+		if s.stepper != nil {
+			s.stepper.Skip(now)
+		}
+	// A step was made, or a schedule began or ended, while the metrics were read.
+	case !isSameCount(s.target, o.Target), readings == nil && s.stepper.NeedsMetrics(now):
+		c.passAfter(s, 0)
+		return
+	default:
+		o.Decision = new(s.stepper.Decide(decide.Observation{Replicas: o.Target.Replicas, Readings: readings}, now))
+		decisions.Inc()
+	}
+	if time.Since(s.ticks.due) >= lateAfter {
+		s.lateAt = time.Now()
+	}
+	if time.Since(s.lateAt) < lateFor {
+		o.Late = latePass
+	}
+	if stepWillReport := c.planStep(s, o); !stepWillReport {
+		c.report(s, o)
+	}
+}

@@ -1,0 +1,54 @@
+package horizontal
+
+import (
+	"time"
+
+	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/internal/tick"
+)
+
+// timerSlack lets a timer that fires just before its tick by the wall clock count for that tick.
+const timerSlack = 10 * time.Millisecond
+
+// ticks says when one scaler's passes are due. They fall on multiples of the period, so that one
+// shared query serves all the scalers of a tick.
+type ticks struct {
+	// due is on the monotonic clock.
+	due    time.Time
+	period time.Duration
+	// waits are how long the metrics took in the last two passes.
+	waits [2]time.Duration
+}
+
+// begin returns the tick of a pass that starts now. One that was asked for wants answers no older than itself.
+func (t *ticks) begin(now time.Time, asked bool) tick.Tick {
+	last := now.Add(timerSlack).Truncate(t.period)
+	at := last
+	if asked {
+		at, t.due = now.Round(0), now
+	}
+	return tick.Tick{Time: at, Period: last.Add(t.period).Sub(at)}
+}
+
+// scheduleNext returns the time until the next tick. Those that a long pass has missed are not made up for.
+func (t *ticks) scheduleNext(now time.Time) time.Duration {
+	wait := now.Add(timerSlack).Truncate(t.period).Add(t.period).Sub(now)
+	t.due = now.Add(wait)
+	return wait
+}
+
+// setPeriod takes the policy's period. Unless the spec sets that, it stretches until the metrics take
+// at most half of it. It stays a multiple of the policy's, so that ticks still fall together.
+func (t *ticks) setPeriod(policy *decide.Policy) {
+	switch {
+	case policy == nil:
+		t.period = decide.StockPeriod
+	case policy.PeriodIsFixed:
+		t.period = policy.Period
+	default:
+		needed := 2*min(t.waits[0], t.waits[1])/policy.Period + 1
+		t.period = policy.Period * max(1, min(needed, decide.StockPeriod/policy.Period))
+	}
+}
+
+func (t *ticks) noteWait(wait time.Duration) { t.waits = [2]time.Duration{t.waits[1], wait} }

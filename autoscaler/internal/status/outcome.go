@@ -1,0 +1,137 @@
+// Package status tells users what a controller found and did, in status, conditions and events,
+// and writes status without holding up the controller.
+package status
+
+import (
+	"hash/maphash"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+)
+
+// Outcome is what one pass, and the step that followed it, found and did.
+type Outcome struct {
+	Subject *cluster.Subject
+	// Policy is nil if the spec is invalid, Target if it could not be read, and Decision if the pass stopped before one.
+	Policy   *decide.Policy
+	Target   *cluster.Target
+	Decision *decide.Decision
+	// Stepper holds the history of the workload with TargetUID. It is nil until a target has been read.
+	Stepper   *decide.Stepper
+	TargetUID types.UID
+
+	// Stop is why there is no decision, and Standby why it would not be acted on.
+	Stop, Standby Blocked
+	// Unschedulable counts the pods that have no node. Foreign are those of other workloads that match the selector.
+	Unschedulable int
+	Foreign       []*cluster.Pod
+	// Late says what is waiting in a queue of Bellows's, if anything has waited long.
+	Late string
+
+	// Scaled is a step that has just been confirmed, and StepErr why the latest could not be made.
+	Scaled  *Step
+	StepErr error
+}
+
+// Step is a change of the count that has taken effect.
+type Step struct {
+	From, To int32
+	Time     metav1.Time
+}
+
+// Blocked is a reason for not deciding, or for not acting. The zero value is none.
+type Blocked struct {
+	Reason  BlockedReason
+	Message string
+}
+
+// BlockedReason is the reason of a condition that is false.
+type BlockedReason string
+
+// The reasons for not deciding, or for not acting.
+const (
+	Paused            BlockedReason = "Paused"
+	DryRun            BlockedReason = "DryRun"
+	Yielding          BlockedReason = "Yielding"
+	InvalidSpec       BlockedReason = "InvalidSpec"
+	FailedGetScale    BlockedReason = "FailedGetScale"
+	CachesNotSynced   BlockedReason = "CachesNotSynced"
+	InternalError     BlockedReason = "InternalError"
+	InvalidSelector   BlockedReason = "InvalidSelector"
+	AmbiguousSelector BlockedReason = "AmbiguousSelector"
+)
+
+// stuckStates has the reasons that are faults, each with its word.
+var stuckStates = map[BlockedReason]v1alpha1.State{
+	InvalidSpec:       v1alpha1.StateInvalid,
+	FailedGetScale:    v1alpha1.StateNoTarget,
+	CachesNotSynced:   v1alpha1.StateCannotWatch,
+	InternalError:     v1alpha1.StateCrashed,
+	InvalidSelector:   v1alpha1.StateBadSelector,
+	AmbiguousSelector: v1alpha1.StateBadSelector,
+}
+
+// IsSet reports whether there is a reason.
+func (b Blocked) IsSet() bool { return b.Reason != "" }
+
+// isAboutScaling reports whether the reason belongs in AbleToScale, and not only in ScalingActive.
+func (b Blocked) isAboutScaling() bool {
+	return b.IsSet() && b.Reason != InvalidSelector && b.Reason != AmbiguousSelector
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// hashes tell cheaply whether status would change. decision covers all but the metrics' values.
+type hashes struct{ decision, values uint64 }
+
+func (o *Outcome) hashes() hashes {
+	var decision, values maphash.Hash
+	decision.SetSeed(hashSeed)
+	values.SetSeed(hashSeed)
+	maphash.WriteComparable(&decision, o.Subject.Spec)
+	maphash.WriteComparable(&decision, [2]Blocked{o.Stop, o.Standby})
+	maphash.WriteComparable(&decision, [3]bool{o.Scaled != nil, o.StepErr != nil, o.Stepper != nil && o.Stepper.ScaledToZero()})
+	maphash.WriteComparable(&decision, [2]int{o.Unschedulable, len(o.Foreign)})
+	maphash.WriteComparable(&decision, o.Late)
+	if o.Target != nil {
+		maphash.WriteComparable(&decision, o.Target.UID)
+		maphash.WriteComparable(&decision, o.Target.Replicas)
+	}
+	if d := o.Decision; d != nil {
+		maphash.WriteComparable(&decision, d.Limits)
+		maphash.WriteComparable(&decision, [3]int64{int64(d.Desired), int64(d.Winner), d.ScaleDownAt.Unix()})
+		maphash.WriteComparable(&decision, [3]bool{d.FallbackActive, d.IsContested, d.LoadIsWaiting})
+		for _, adjustment := range d.Adjustments() {
+			maphash.WriteComparable(&decision, adjustment)
+		}
+		for i := range d.Proposals {
+			proposal := &d.Proposals[i]
+			if proposal.Err != nil {
+				maphash.WriteComparable(&decision, proposal.Err.Error())
+				continue
+			}
+			maphash.WriteComparable(&decision, proposal.Replicas)
+			maphash.WriteComparable(&values, proposal.Value)
+		}
+	}
+	return hashes{decision.Sum64(), values.Sum64()}
+}
+
+// failingMetrics returns the positions of the metrics whose failure matters. With no pods a per-pod
+// metric has nothing to read, and at a zero set by hand no metric is followed.
+func (o *Outcome) failingMetrics() (failing []int) {
+	d := o.Decision
+	if d == nil || d.Failed < 0 {
+		return nil
+	}
+	for i := range d.Proposals {
+		if d.Proposals[i].Err != nil && (d.Current > 0 || !o.Policy.Metrics[i].PerPod()) {
+			failing = append(failing, i)
+		}
+	}
+	return failing
+}
