@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"reflect"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
@@ -30,7 +30,7 @@ func (k ruleKind) queryKey() string {
 
 // Rule leads from series to the values of API metrics. It is safe for concurrent use.
 type Rule struct {
-	// ID is the rule's place in the file, such as rules[2].
+	// ID is the rule's place in the file, such as rules[2]. See also Identity.
 	ID      string
 	Line    int
 	Backend string
@@ -45,6 +45,9 @@ type Rule struct {
 	spec    ruleSpec
 	node    *yaml.Node
 	options Options
+
+	identify sync.Once
+	identity string
 
 	// selector is nil for a seriesQuery that only the backend can parse.
 	selector        []*labels.Matcher
@@ -77,12 +80,6 @@ func (c *Config) newRule(id string, kind ruleKind, spec ruleSpec, node *yaml.Nod
 
 // External reports whether the rule is one of externalRules.
 func (r *Rule) External() bool { return r.kind == externalRule }
-
-// SameAs reports whether two rules say the same, wherever they stand in their files.
-func (r *Rule) SameAs(other *Rule) bool {
-	return r.kind == other.kind && r.containerLabel == other.containerLabel && reflect.DeepEqual(r.spec, other.spec) &&
-		matcherList(r.backendMatchers) == matcherList(other.backendMatchers)
-}
 
 func (r *Rule) String() string {
 	if r.Line == 0 {

@@ -161,17 +161,17 @@ func (r *Rule) MetricName(series string) (string, bool) {
 
 var groupReference = regexp.MustCompile(`\$\$|\$\{(\w+)\}|\$(\w+)`)
 
-// MayServe reports whether some series could get this name from the rule.
+// MayServe reports whether some series could get this name from the rule, in any case.
 func (r *Rule) MayServe(metric string) bool {
 	if exact := r.ExactSeries(); exact != nil {
 		return slices.ContainsFunc(exact, func(series string) bool {
 			name, ok := r.MetricName(series)
-			return ok && name == metric
+			return ok && strings.EqualFold(name, metric)
 		})
 	}
-	fixed := groupReference.Split(r.as, -1)
+	fixed, metric := groupReference.Split(strings.ToLower(r.as), -1), strings.ToLower(metric)
 	if len(fixed) == 1 {
-		return metric == r.as
+		return metric == fixed[0]
 	}
 	return strings.HasPrefix(metric, fixed[0]) && strings.HasSuffix(metric, fixed[len(fixed)-1])
 }

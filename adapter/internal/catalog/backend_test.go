@@ -30,12 +30,22 @@ type fakeBackend struct {
 	indexStatus, status int
 	indexIgnoresMatch   bool
 	calls, seriesCalls  int
+	// refuse, if set, gives a status for a call, or 0 to answer it.
+	refuse func() int
+	// backend is kept from one catalog to the next, as on a reload.
+	backend *share.Backend
 }
 
 func (b *fakeBackend) locked(do func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	do()
+}
+
+// count returns the calls since it was last called.
+func (b *fakeBackend) count() (calls int) {
+	b.locked(func() { calls, b.calls = b.calls, 0 })
+	return calls
 }
 
 func (b *fakeBackend) add(name string, labelNames ...string) {
@@ -64,6 +74,12 @@ func (b *fakeBackend) serve(w http.ResponseWriter, r *http.Request) {
 		b.seriesCalls++
 	}
 	matchers, err := parser.NewParser(parser.Options{}).ParseMetricSelector(r.FormValue("match[]"))
+	if b.refuse != nil {
+		if status := b.refuse(); status != 0 {
+			w.WriteHeader(status)
+			return
+		}
+	}
 	switch {
 	case err != nil:
 		w.WriteHeader(http.StatusBadRequest)
@@ -107,6 +123,13 @@ const relistInterval = 10 * time.Minute
 
 // start returns a catalog, once it is ready, of rules that are given by their seriesQuery and any further keys.
 func (b *fakeBackend) start(t *testing.T, ruleKeys ...string) *Catalog {
+	c := b.edit(t, nil, ruleKeys...)
+	<-c.Ready()
+	return c
+}
+
+// edit returns the catalog that follows another, without waiting for its lists.
+func (b *fakeBackend) edit(t *testing.T, previous *Catalog, ruleKeys ...string) *Catalog {
 	file := "rules:\n"
 	for _, keys := range ruleKeys {
 		file += "- {metricsQuery: a, resources: {template: <<.Resource>>}, " + keys + "}\n"
@@ -116,11 +139,12 @@ func (b *fakeBackend) start(t *testing.T, ruleKeys ...string) *Catalog {
 	inMemory := &rest.Config{WrapTransport: func(http.RoundTripper) http.RoundTripper { return b }}
 	client, err := prom.New(prom.Options{Name: rules.DefaultBackend, URL: "http://127.0.0.1", Timeout: 10 * time.Second, Kube: inMemory})
 	require.NoError(t, err)
-	c := Start(t.Context(), config.Discovered(), Options{
-		Backends: map[string]*share.Backend{rules.DefaultBackend: share.NewBackend(client, 0)},
+	if b.backend == nil {
+		b.backend = share.NewBackend(client, 0)
+	}
+	return Start(t.Context(), config.Discovered(), Options{
+		Backends: map[string]*share.Backend{rules.DefaultBackend: b.backend},
 		Resolve:  rules.Offline, RefreshResources: func(context.Context) error { return nil },
 		Interval: relistInterval, MaxAge: relistInterval,
-	}, nil)
-	<-c.Ready()
-	return c
+	}, previous)
 }

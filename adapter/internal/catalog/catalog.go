@@ -1,11 +1,13 @@
 // Package catalog knows which metrics the rules give, and which series and labels lie behind each.
+//
+// A source lists the series of one selector (source.go) by paced calls (list.go, calls.go), and names
+// them for each of its rules (bind.go). A Catalog lays its sources' names over each other (merge.go)
+// and looks again for one that is missing (find.go). Sources outlive an edit that leaves their rules alone.
 package catalog
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,9 +17,6 @@ import (
 	"github.com/bellows-k8s/bellows/adapter/internal/share"
 	"github.com/bellows-k8s/bellows/rules"
 )
-
-// lookUpWait is the longest that a request waits for a look-up.
-const lookUpWait = 5 * time.Second
 
 // Key names a metric. Resource is empty for an external one.
 type Key struct {
@@ -52,58 +51,89 @@ type Options struct {
 
 // Catalog lists the metrics of one set of rules.
 type Catalog struct {
+	*history
 	rules    []*rules.Rule
 	sources  map[sourceKey]*source
 	sourceOf map[*rules.Rule]*source
 	ready    chan struct{}
 
-	// merged is nil from when a source changes until someone next needs it.
 	merged  atomic.Pointer[merged]
 	mergeMu sync.Mutex
 }
 
-type merged struct {
-	byKey   map[Key]Binding
-	keys    []Key
-	clashes []rules.Finding
+// history is what the catalogs of successive rule files have in common.
+type history struct {
+	// changes counts the lists that have changed what a source knows.
+	changes atomic.Uint64
+	misses  *misses
+	// started is closed once the first catalog is ready.
+	started <-chan struct{}
 }
 
-// Start lists the rules' series, and again at intervals until ctx ends. What a previous catalog
-// knew of the same series stands until then.
+// Start lists the rules' series, and again at intervals until ctx ends or the catalog is closed.
+// previous may be nil. It must not be closed yet, and what it knows is served until the new lists come.
 func Start(ctx context.Context, all []*rules.Rule, options Options, previous *Catalog) *Catalog {
 	c := &Catalog{rules: all, sources: map[sourceKey]*source{}, sourceOf: map[*rules.Rule]*source{}, ready: make(chan struct{})}
-	indexes := map[*share.Backend]*labelIndex{}
-	for _, rule := range all {
-		if rule.Err != nil {
-			continue
-		}
-		key := sourceKey{options.Backends[rule.Backend], rule.Selector()}
-		if indexes[key.backend] == nil {
-			indexes[key.backend] = &labelIndex{}
-		}
-		if c.sources[key] == nil {
-			c.sources[key] = newSource(key, indexes[key.backend], options, c.invalidate)
-		}
-		c.sourceOf[rule] = c.sources[key]
-		c.sources[key].rules = append(c.sources[key].rules, rule)
+	if previous == nil {
+		previous = &Catalog{history: &history{misses: newMisses(), started: c.ready}}
 	}
-	var firstLists []<-chan struct{}
-	for key, s := range c.sources {
-		if previous != nil && previous.sources[key] != nil {
-			s.inherit(previous.sources[key])
-		}
-		firstLists = append(firstLists, s.listing)
+	c.history = previous.history
+	callers := map[*share.Backend]*caller{}
+	for key, s := range previous.sources {
+		callers[key.backend] = s.caller
 	}
-	for _, s := range c.sources {
-		go s.run(ctx)
+	groups := groupBySource(all, options.Backends)
+	known := previous.knowledgeFor(groups)
+	for key, own := range groups {
+		s := previous.sources[key]
+		if s == nil {
+			if callers[key.backend] == nil {
+				callers[key.backend] = newCaller(ctx, key.backend)
+			}
+			s = newSource(key, own, callers[key.backend], options, &c.changes)
+			s.start(ctx, known.about(s))
+		}
+		s.hold(own)
+		c.sources[key] = s
+		for _, rule := range own {
+			c.sourceOf[rule] = s
+		}
 	}
 	go func() {
-		for _, listed := range firstLists {
-			<-listed
+		for _, s := range c.sources {
+			<-s.firstList
 		}
 		close(c.ready)
 	}()
 	return c
+}
+
+// groupBySource gathers the working rules that have the same backend and selector.
+func groupBySource(all []*rules.Rule, backends map[string]*share.Backend) map[sourceKey][]*rules.Rule {
+	bySelector := map[sourceKey][]*rules.Rule{}
+	for _, rule := range all {
+		if rule.Err == nil {
+			key := sourceKey{backend: backends[rule.Backend], selector: rule.Selector()}
+			bySelector[key] = append(bySelector[key], rule)
+		}
+	}
+	groups := map[sourceKey][]*rules.Rule{}
+	for key, own := range bySelector {
+		var identities strings.Builder
+		for _, rule := range own {
+			identities.WriteString(rule.Identity())
+		}
+		key.identities = identities.String()
+		groups[key] = own
+	}
+	return groups
+}
+
+// Close ends the lists that no other catalog needs. Call it once.
+func (c *Catalog) Close() {
+	for _, s := range c.sources {
+		s.release()
+	}
 }
 
 // Ready is closed once every rule has answered, failed or timed out.
@@ -114,99 +144,6 @@ func (c *Catalog) Keys() []Key { return c.merge().keys }
 
 // Clashes returns a finding for each name that is given twice.
 func (c *Catalog) Clashes() []rules.Finding { return c.merge().clashes }
-
-// Find returns a metric's binding. For one that is not listed it looks again, as often as the
-// backend can bear. The error is that of a rule which might have given the metric.
-func (c *Catalog) Find(ctx context.Context, key Key) (Binding, bool, error) {
-	select {
-	case <-c.ready:
-	default:
-		// A rule that has yet to answer could take the name from one that has.
-		if err := c.await(ctx, key, (*source).firstList); err != nil {
-			return Binding{}, false, err
-		}
-	}
-	if binding, ok := c.merge().byKey[key]; ok {
-		return binding, true, nil
-	}
-	err := c.await(ctx, key, (*source).listSoon)
-	if binding, ok := c.merge().byKey[key]; ok {
-		return binding, true, nil
-	}
-	for _, rule := range c.Candidates(key) {
-		err = cmp.Or(c.sourceOf[rule].current().err, err)
-	}
-	return Binding{}, false, err
-}
-
-// Candidates returns the working rules that could give a metric of this name.
-func (c *Catalog) Candidates(key Key) (candidates []*rules.Rule) {
-	for _, rule := range c.rules {
-		if rule.Err == nil && rule.External() == key.Resource.Empty() && rule.MayServe(key.Metric) {
-			candidates = append(candidates, rule)
-		}
-	}
-	return candidates
-}
-
-// await waits for the list, if any, that start returns for each source that could give the metric.
-func (c *Catalog) await(ctx context.Context, key Key, start func(*source) <-chan struct{}) error {
-	pending := map[*source]<-chan struct{}{}
-	for _, rule := range c.Candidates(key) {
-		if listed := start(c.sourceOf[rule]); listed != nil {
-			pending[c.sourceOf[rule]] = listed
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, lookUpWait)
-	defer cancel()
-	for s, listed := range pending {
-		select {
-		case <-listed:
-		case <-ctx.Done():
-			return s.timeout()
-		}
-	}
-	return nil
-}
-
-func (c *Catalog) invalidate() {
-	c.mergeMu.Lock()
-	defer c.mergeMu.Unlock()
-	c.merged.Store(nil)
-}
-
-// merge lays the rules' bindings over each other, so that the later rule wins.
-func (c *Catalog) merge() *merged {
-	if m := c.merged.Load(); m != nil {
-		return m
-	}
-	c.mergeMu.Lock()
-	defer c.mergeMu.Unlock()
-	if m := c.merged.Load(); m != nil {
-		return m
-	}
-	m := &merged{byKey: map[Key]Binding{}}
-	reported := map[[2]*rules.Rule]bool{}
-	for _, rule := range c.rules {
-		if rule.Err != nil {
-			continue
-		}
-		for _, binding := range c.sourceOf[rule].current().bindings[rule] {
-			// Rules for pods and for services often share a name, and both map the namespace.
-			earlier, taken := m.byKey[binding.Key]
-			if pair := [2]*rules.Rule{earlier.Rule, rule}; taken && !reported[pair] && binding.ObjectLabel != cmp.Or(binding.NamespaceLabel, "-") {
-				reported[pair] = true
-				m.clashes = append(m.clashes, rule.Clash(earlier.Rule, binding.Metric))
-			}
-			m.byKey[binding.Key] = binding
-		}
-	}
-	m.keys = slices.SortedFunc(maps.Keys(m.byKey), func(a, b Key) int {
-		return cmp.Or(cmp.Compare(a.Resource.Resource, b.Resource.Resource), cmp.Compare(a.Resource.Group, b.Resource.Group), cmp.Compare(a.Metric, b.Metric))
-	})
-	c.merged.Store(m)
-	return m
-}
 
 // Yield is how far a rule's series got on their way to being served.
 type Yield struct {
@@ -231,7 +168,7 @@ func (c *Catalog) YieldOf(rule *rules.Rule) Yield {
 		}
 	}
 	mapped := map[string]bool{}
-	for _, binding := range state.bindings[rule] {
+	for binding := range state.bindingsOf(rule) {
 		if _, exists := state.series[binding.Series]; exists {
 			mapped[binding.Series] = true
 		}

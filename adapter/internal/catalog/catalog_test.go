@@ -43,15 +43,6 @@ func TestTheListIsTheSameWhereTheIndexRefusesOrIgnoresMatch(t *testing.T) {
 	}
 }
 
-func TestAnOverloadedIndexIsNoReasonToReadEverySeries(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		backend := &fakeBackend{indexStatus: http.StatusTooManyRequests}
-		_, _, err := backend.start(t, everything).Find(t.Context(), ofPods("inflight"))
-		assert.ErrorContains(t, err, "overloaded")
-		assert.Zero(t, backend.seriesCalls)
-	})
-}
-
 func TestAnUnlistedMetricIsLookedUpPromptlyButNotForEachRequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		backend := &fakeBackend{}
@@ -62,10 +53,10 @@ func TestAnUnlistedMetricIsLookedUpPromptlyButNotForEachRequest(t *testing.T) {
 			require.False(t, found)
 			time.Sleep(100 * time.Millisecond)
 		}
-		assert.LessOrEqual(t, backend.calls, 6)
+		assert.LessOrEqual(t, backend.count(), 3)
 
 		backend.add("inflight", "namespace", "pod")
-		time.Sleep(3 * time.Second)
+		time.Sleep(10 * time.Second)
 		binding, found, err := c.Find(t.Context(), ofPods("inflight"))
 		require.NoError(t, err)
 		require.True(t, found)
@@ -95,7 +86,7 @@ func TestAFailedListKeepsTheOldOneAndIsTriedAgainSoon(t *testing.T) {
 
 		backend.add("new", "namespace")
 		backend.locked(func() { backend.status = 0 })
-		time.Sleep(31 * time.Second)
+		time.Sleep(time.Minute)
 		assert.Equal(t, []string{"namespaces/new"}, listed(c))
 	})
 }
@@ -119,4 +110,36 @@ func TestARuleWithADefaultIsListedWithNoSeries(t *testing.T) {
 		c := (&fakeBackend{}).start(t, `seriesQuery: 'idle{service!=""}', default: 0`, `seriesQuery: 'absent{service!=""}'`)
 		assert.Equal(t, []string{"services/idle"}, listed(c))
 	})
+}
+
+func TestTheExactNameWinsAndOtherwiseCaseIsIgnored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		backend := &fakeBackend{}
+		for _, name := range []string{"jobsWaiting", "twin", "TWIN", "Idle"} {
+			backend.add(name, "namespace", "pod")
+		}
+		c := backend.start(t, everything, "seriesQuery: idle")
+		backend.count()
+		for asked, want := range map[string]string{"jobswaiting": "jobsWaiting", "JOBSWAITING": "jobsWaiting", "twin": "twin", "TWIN": "TWIN"} {
+			binding, _, err := c.Find(t.Context(), ofPods(asked))
+			require.NoError(t, err)
+			assert.Equal(t, want, binding.Series)
+		}
+		assert.Zero(t, backend.count())
+		_, found, _ := c.Find(t.Context(), ofPods("idle"))
+		assert.False(t, found, "a rule's own name does not fall to another while its series are gone")
+	})
+}
+
+func TestANewSeriesIsLookedUpWhateverTheCaseOfItsName(t *testing.T) {
+	for _, rule := range []string{`seriesQuery: jobs, name: {as: jobsWaiting}`, everything + `, name: {matches: "(.*)", as: "${1}Waiting"}`} {
+		synctest.Test(t, func(t *testing.T) {
+			backend := &fakeBackend{}
+			c := backend.start(t, rule)
+			backend.add("jobs", "namespace", "pod")
+			time.Sleep(shortestRest)
+			_, found, _ := c.Find(t.Context(), ofPods("jobswaiting"))
+			assert.True(t, found, rule)
+		})
+	}
 }

@@ -5,79 +5,95 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/klog/v2"
 
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
-// noSuchSeries matches nothing. A backend that returns names for it ignores match[].
-const noSuchSeries = `{__name__="bellows_probe_matches_no_series"}`
+// callsAtATime is how many calls one list makes side by side.
+const callsAtATime = 4
 
-// labelIndex remembers that a backend's label index has been seen to honour match[].
-type labelIndex struct {
-	mu       sync.Mutex
-	verified bool
+// listing is one list of a source's series.
+type listing struct {
+	*source
+	// answered is set once a call has worked, or if the last list did. Only then is a failed call worth another try.
+	answered atomic.Bool
+	// backendTime is the sum of the calls' times.
+	backendTime atomic.Int64
 }
 
 // list asks the label index, which moves kilobytes where the series themselves are megabytes.
 // Where the backend refuses or ignores match[] there, it streams the series.
-func (s *source) list(ctx context.Context) (seriesLabels, error) {
-	if _, narrowable := s.rules[0].SelectorWith(""); narrowable {
-		series, err := s.listByIndex(ctx)
-		if !errors.Is(err, errIndexIgnoresMatch) && !isRefusal(err) {
-			return series, err
-		}
+func (s *listing) list(ctx context.Context) (seriesLabels, error) {
+	if _, narrowable := s.rules[0].SelectorWith(""); !narrowable {
+		return s.listBySeries(ctx)
 	}
-	return s.listBySeries(ctx)
+	series, indexErr := s.listByIndex(ctx)
+	if !errors.Is(indexErr, errIndexIgnoresMatch) && !refusesMethod(indexErr) {
+		return series, indexErr
+	}
+	series, err := s.listBySeries(ctx)
+	if err == nil {
+		s.caller.noteFallback.Do(func() {
+			klog.InfoS("The backend's label API cannot be used, so lists read every matching series",
+				"backend", s.backend.Options().Name, "cause", prom.Describe(indexErr))
+		})
+	}
+	return series, err
 }
 
-var errIndexIgnoresMatch = errors.New("the label index ignores match[]")
-
-func isRefusal(err error) bool {
+// refusesMethod reports whether the backend turns this kind of call down. An outage, which can also
+// be a 422, is no reason to ask it for something far heavier.
+func refusesMethod(err error) bool {
 	failure, ok := errors.AsType[*prom.Error](err)
-	return ok && failure.Status != 0 && failure.Status != http.StatusUnauthorized && failure.Reason != prom.Overloaded && failure.Reason != prom.Timeout
+	if !ok {
+		return false
+	}
+	switch failure.Status {
+	case http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented:
+		return true
+	case http.StatusBadRequest:
+		return failure.Reason == prom.Refused
+	}
+	return false
 }
 
-func (s *source) names(ctx context.Context, selector string) (names []string, err error) {
-	err = s.lane.Do(ctx, func() (err error) {
+func (s *listing) call(ctx context.Context, do func(context.Context) error) error {
+	return s.caller.call(ctx, s.lane, s.answered.Load(), func(ctx context.Context) error {
+		start := time.Now()
+		err := do(ctx)
+		s.backendTime.Add(int64(time.Since(start)))
+		if err == nil {
+			s.answered.Store(true)
+		}
+		return err
+	})
+}
+
+func (s *listing) names(ctx context.Context, selector string) (names []string, err error) {
+	err = s.call(ctx, func(ctx context.Context) (err error) {
 		names, err = s.backend.SeriesNames(ctx, selector, s.options.MaxAge)
 		return err
 	})
 	return names, err
 }
 
-// verifyIndex must follow a call that returned names: an empty backend passes the probe whatever it does.
-func (s *source) verifyIndex(ctx context.Context) error {
-	s.index.mu.Lock()
-	defer s.index.mu.Unlock()
-	if s.index.verified {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, min(s.backend.Options().Timeout, 10*time.Second))
-	defer cancel()
-	names, err := s.names(ctx, noSuchSeries)
-	if len(names) > 0 {
-		return errIndexIgnoresMatch
-	}
-	s.index.verified = err == nil
-	return err
-}
-
 // candidateLabels returns the labels that could name a resource. It asks the backend, for which
 // that is the dearest call of a list, only if the rules do not say.
-func (s *source) candidateLabels(ctx context.Context) (labels []string, err error) {
+func (s *listing) candidateLabels(ctx context.Context) (labels []string, err error) {
 	for _, rule := range s.rules {
 		if rule.External() {
 			continue
 		}
 		mapped, complete := rule.MappedLabels()
 		if !complete {
-			err = s.lane.Do(ctx, func() (err error) {
+			err = s.call(ctx, func(ctx context.Context) (err error) {
 				labels, err = s.backend.LabelNames(ctx, s.selector, s.options.MaxAge)
 				return err
 			})
@@ -89,12 +105,12 @@ func (s *source) candidateLabels(ctx context.Context) (labels []string, err erro
 	return slices.Compact(labels), nil
 }
 
-func (s *source) listByIndex(ctx context.Context) (seriesLabels, error) {
+func (s *listing) listByIndex(ctx context.Context) (seriesLabels, error) {
 	names, err := s.names(ctx, s.selector)
 	if err != nil || len(names) == 0 {
 		return seriesLabels{}, err
 	}
-	if err := s.verifyIndex(ctx); err != nil {
+	if err := s.caller.verifyIndex(s.options.MaxAge); err != nil {
 		return nil, err
 	}
 	labels, err := s.candidateLabels(ctx)
@@ -104,6 +120,7 @@ func (s *source) listByIndex(ctx context.Context) (seriesLabels, error) {
 	labels = slices.DeleteFunc(labels, func(label string) bool { return !s.namesResource(label) })
 	carriers := make([][]string, len(labels))
 	calls, ctx := errgroup.WithContext(ctx)
+	calls.SetLimit(callsAtATime)
 	for i, label := range labels {
 		if selector, _ := s.rules[0].SelectorWith(label); selector == s.selector {
 			carriers[i] = names
@@ -129,9 +146,10 @@ func (s *source) listByIndex(ctx context.Context) (seriesLabels, error) {
 	return series, nil
 }
 
-func (s *source) listBySeries(ctx context.Context) (seriesLabels, error) {
+func (s *listing) listBySeries(ctx context.Context) (seriesLabels, error) {
 	series, wanted := seriesLabels{}, map[string]bool{}
-	err := s.lane.Do(ctx, func() error {
+	err := s.call(ctx, func(ctx context.Context) error {
+		clear(series)
 		return s.backend.Series(ctx, s.selector, s.options.MaxAge, func(labels map[string]string) {
 			name := labels[model.MetricNameLabel]
 			carried := series[name]

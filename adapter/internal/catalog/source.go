@@ -1,14 +1,16 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"golang.org/x/time/rate"
 	"k8s.io/klog/v2"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/share"
@@ -17,58 +19,100 @@ import (
 )
 
 const (
-	// A list may take listTimeouts times as long as a query.
-	listTimeouts = 3
-	// Look-ups rest for at least shortestRest, and for restFactor times as long as the last one took.
+	// Look-ups rest for at least shortestRest, and for restFactor times as long as the last list took.
 	shortestRest = 2 * time.Second
 	restFactor   = 10
-	// A failed list is tried again after retryFirst, then after twice as long each time up to retryLongest.
-	retryFirst   = 2 * time.Second
-	retryLongest = 30 * time.Second
+	// They also rest for missFactor times as long as the name had been missing at the last list. So
+	// a name that is asked for all the time is looked up after 0, 2, 6, 18 and 54 s.
+	missFactor = 2
+	// Whatever the names, look-ups that find nothing new are limited to one in fruitlessEvery, after a burst.
+	fruitlessBurst = 10
+	fruitlessEvery = 30 * time.Second
+	// The rest after a failed list doubles from shortestRest to longestRetry.
+	longestRetry = 30 * time.Second
 )
 
 type sourceKey struct {
-	backend  *share.Backend
-	selector string
+	backend              *share.Backend
+	selector, identities string
 }
 
 // source lists the series of one selector, for all the rules that use it.
 type source struct {
 	sourceKey
+	// rules are those of the file that started the source. Later files have rules with the same identities.
 	rules   []*rules.Rule
 	options Options
-	index   *labelIndex
+	caller  *caller
 	lane    *share.Lane
-	changed func()
+	changes *atomic.Uint64
 	wake    chan struct{}
+	// firstList is closed when the first list has ended, well or not.
+	firstList chan struct{}
 
-	mu    sync.Mutex
-	state sourceState
-	// listing is closed when the list that is under way or asked for has ended; nil if there is none.
-	listing   chan struct{}
-	known     bool
-	restUntil time.Time
+	mu      sync.Mutex
+	holders int
+	stop    context.CancelFunc
+	// places names the rules as they stand in the latest file.
+	places string
+	state  sourceState
+	// pending is closed when the list that is under way or asked for has ended; nil if there is none.
+	pending             chan struct{}
+	listedAt, restUntil time.Time
+	fruitless           *rate.Limiter
 }
 
 type sourceState struct {
-	series   seriesLabels
-	bindings map[*rules.Rule][]Binding
+	series seriesLabels
+	// bindings are keyed by the rule's identity.
+	bindings map[string][]Binding
 	err      error
 }
 
 // seriesLabels holds, for each series name, the resource labels that some series of that name carries.
 type seriesLabels map[string][]string
 
-func newSource(key sourceKey, index *labelIndex, options Options, changed func()) *source {
-	return &source{
-		sourceKey: key, options: options, index: index, lane: key.backend.NewLane(), changed: changed,
-		wake: make(chan struct{}, 1), listing: make(chan struct{}),
+func (state sourceState) bindingsOf(rule *rules.Rule) iter.Seq[Binding] {
+	return func(yield func(Binding) bool) {
+		for _, binding := range state.bindings[rule.Identity()] {
+			binding.Rule = rule
+			if !yield(binding) {
+				return
+			}
+		}
 	}
 }
 
-func (s *source) inherit(previous *source) {
-	if old := previous.current(); old.series != nil {
-		s.state, s.known = s.bind(old.series, old), true
+func newSource(key sourceKey, own []*rules.Rule, caller *caller, options Options, changes *atomic.Uint64) *source {
+	first := make(chan struct{})
+	return &source{
+		sourceKey: key, rules: own, options: options, caller: caller, lane: key.backend.NewLane(), changes: changes,
+		wake: make(chan struct{}, 1), firstList: first, pending: first, places: fmt.Sprint(own),
+		fruitless: rate.NewLimiter(rate.Every(fruitlessEvery), fruitlessBurst),
+	}
+}
+
+// start begins listing. What is known stands until the first list that works.
+func (s *source) start(ctx context.Context, known sourceState) {
+	s.state = s.bind(known.series, known)
+	ctx, s.stop = context.WithCancel(ctx)
+	go s.run(ctx)
+}
+
+// hold keeps the source listing until release is called.
+func (s *source) hold(own []*rules.Rule) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.holders++
+	s.places = fmt.Sprint(own)
+}
+
+func (s *source) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.holders--
+	if s.holders == 0 {
+		s.stop()
 	}
 }
 
@@ -78,149 +122,94 @@ func (s *source) current() sourceState {
 	return s.state
 }
 
-func (s *source) timeout() error {
-	return &prom.Error{Backend: s.backend.Options().Name, Reason: prom.Timeout}
-}
-
-// firstList returns the list to wait for if nothing is known yet.
-func (s *source) firstList() <-chan struct{} {
+// lookUp asks for a list unless the source is resting, and returns the one to wait for, or nil.
+func (s *source) lookUp(missingSince time.Time) <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.known {
-		return nil
-	}
-	return s.listing
-}
-
-// listSoon asks for a list unless the source is resting, and returns the one to wait for.
-func (s *source) listSoon() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.listing == nil && time.Now().After(s.restUntil) {
-		s.listing = make(chan struct{})
+	now := time.Now()
+	rested := !now.Before(s.restUntil) && now.Sub(s.listedAt) >= missFactor*s.listedAt.Sub(missingSince)
+	if s.pending == nil && rested && s.holders > 0 && s.fruitless.Tokens() >= 1 {
+		s.pending = make(chan struct{})
 		select {
 		case s.wake <- struct{}{}:
 		default:
 		}
 	}
-	return s.listing
+	return s.pending
 }
 
 func (s *source) run(ctx context.Context) {
-	for retry := retryFirst; ; {
+	var retry, slowRetry time.Duration
+	for everListed, lookUp := false, false; ; {
+		retry = max(min(2*retry, longestRetry), shortestRest)
 		pause := s.options.Interval
-		if err := s.relist(ctx); err != nil {
-			pause, retry = min(pause, max(retry, s.backend.MinInterval)), min(2*retry, retryLongest)
-		} else {
-			retry = retryFirst
+		switch err := s.relist(ctx, lookUp, retry); {
+		case err == nil:
+			everListed, retry, slowRetry = true, 0, 0
+		case everListed:
+			// The last list still serves, so the backend is soon asked no more often than when it is well.
+			slowRetry = min(max(2*slowRetry, longestRetry), pause)
+			pause = slowRetry
+		default:
+			pause = min(pause, max(retry, s.backend.MinInterval))
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.wake:
+			lookUp = true
 		case <-time.After(pause):
+			lookUp = false
 		}
 	}
 }
 
-// relist replaces what the source knows. If the list fails, the old one stays.
-func (s *source) relist(parent context.Context) error {
+// relist replaces what the source knows. If the list fails, the old one stays and look-ups rest for retry.
+func (s *source) relist(ctx context.Context, lookUp bool, retry time.Duration) error {
 	s.mu.Lock()
-	if s.listing == nil {
-		s.listing = make(chan struct{})
+	if s.pending == nil {
+		s.pending = make(chan struct{})
 	}
-	previous := s.state
+	// This list also answers a look-up that came just as it fell due.
+	select {
+	case <-s.wake:
+	default:
+	}
+	previous, places := s.state, s.places
 	s.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(parent, listTimeouts*s.backend.Options().Timeout)
-	defer cancel()
+	l := &listing{source: s}
+	l.answered.Store(previous.err == nil)
 	var series seriesLabels
 	err := s.options.RefreshResources(ctx)
 	start := time.Now()
 	if err == nil {
-		series, err = s.list(ctx)
+		series, err = l.list(ctx)
 	}
-	rest := shortestRest
-	if err == nil {
-		rest = max(rest, restFactor*time.Since(start))
-	} else {
-		series = previous.series
-		if previous.err == nil && parent.Err() == nil {
-			for _, rule := range s.rules {
-				klog.ErrorS(nil, "Cannot list a rule's series", "rule", rule.String(), "cause", prom.Describe(err))
-			}
-		}
+	rest := max(shortestRest, restFactor*min(time.Since(start), time.Duration(l.backendTime.Load())))
+	if err != nil {
+		series, rest = previous.series, retry
+	}
+	switch {
+	case err != nil && previous.err == nil && ctx.Err() == nil:
+		klog.ErrorS(nil, "Cannot list a rule's series", "rules", places, "cause", prom.Describe(err))
+	case err == nil && previous.err != nil:
+		klog.InfoS("A rule's series are listed again", "rules", places)
 	}
 	next := s.bind(series, previous)
 	next.err = err
+	changed := !maps.EqualFunc(next.bindings, previous.bindings, slices.Equal)
 
 	s.mu.Lock()
-	listed := s.listing
-	s.state, s.listing, s.restUntil = next, nil, time.Now().Add(max(rest, s.backend.MinInterval))
-	s.mu.Unlock()
-	s.changed()
-	s.mu.Lock()
-	s.known = true
-	s.mu.Unlock()
-	close(listed)
+	defer s.mu.Unlock()
+	s.state, s.listedAt = next, time.Now()
+	s.restUntil = s.listedAt.Add(max(rest, s.backend.MinInterval))
+	if changed {
+		s.changes.Add(1)
+	} else if lookUp {
+		s.fruitless.Allow()
+	}
+	close(s.pending)
+	s.pending = nil
 	return err
-}
-
-// bind names the series for each rule.
-func (s *source) bind(series seriesLabels, previous sourceState) sourceState {
-	state := sourceState{series: series, bindings: map[*rules.Rule][]Binding{}}
-	names := slices.Sorted(maps.Keys(series))
-	for _, rule := range s.rules {
-		var bindings []Binding
-		for _, name := range names {
-			bindings = append(bindings, s.bindingsOf(rule, name, series[name])...)
-		}
-		if rule.Default != nil {
-			bindings = append(s.idleBindings(rule, bindings, previous), bindings...)
-		}
-		state.bindings[rule] = bindings
-	}
-	return state
-}
-
-// idleBindings are the metrics of a rule with a default whose series exist nowhere just now:
-// those that it had before, and those that its own text foretells.
-func (s *source) idleBindings(rule *rules.Rule, live []Binding, previous sourceState) (idle []Binding) {
-	var candidates []Binding
-	for old, bindings := range previous.bindings {
-		if old.SameAs(rule) {
-			candidates = slices.Clone(bindings)
-		}
-	}
-	for _, name := range rule.ExactSeries() {
-		candidates = append(candidates, s.bindingsOf(rule, name, rule.DeclaredLabels())...)
-	}
-	taken := map[Key]bool{}
-	for _, binding := range live {
-		taken[binding.Key] = true
-	}
-	for _, binding := range candidates {
-		if !taken[binding.Key] {
-			taken[binding.Key], binding.Rule = true, rule
-			idle = append(idle, binding)
-		}
-	}
-	return idle
-}
-
-func (s *source) bindingsOf(rule *rules.Rule, series string, carried []string) (bindings []Binding) {
-	metric, ok := rule.MetricName(series)
-	if !ok {
-		return nil
-	}
-	resources := map[schema.GroupResource]string{{}: ""}
-	if !rule.External() {
-		resources = rule.Resources(carried, s.options.Resolve)
-	}
-	namespaceLabel := rule.CoreLabel("namespace", carried)
-	for resource, label := range resources {
-		bindings = append(bindings, Binding{Key{resource, metric}, rule, series, label, namespaceLabel})
-	}
-	slices.SortFunc(bindings, func(a, b Binding) int { return cmp.Compare(a.ObjectLabel, b.ObjectLabel) })
-	return bindings
 }

@@ -30,10 +30,19 @@ type Set struct {
 	Backends map[string]*share.Backend
 	Catalog  *catalog.Catalog
 
-	ctx         context.Context
-	options     Options
-	sharers     map[*rules.Rule]*share.Sharer
-	stopListing context.CancelFunc
+	ctx     context.Context
+	options Options
+	sharers map[sharerKey]*share.Sharer
+}
+
+// sharerKey is what must stay the same for a Sharer to outlive an edit.
+type sharerKey struct {
+	identity string
+	backend  *share.Backend
+}
+
+func (s *Set) keyOf(rule *rules.Rule) sharerKey {
+	return sharerKey{rule.Identity(), s.Backends[rule.Backend]}
 }
 
 // Running is a rule with what it needs to answer. Backend and Sharer may be nil if Rule.Err is set.
@@ -48,39 +57,41 @@ func Start(ctx context.Context, config *rules.Config, options Options) (*Set, er
 	return (&Set{ctx: ctx, options: options}).Next(config)
 }
 
-// Next returns the set for edited rules. Both work until the caller closes or retires one.
+// Next returns the set for edited rules. A rule that is unchanged, on a backend that is, keeps its
+// answers, backoffs and lists. Both sets work until the caller closes or retires one.
 func (s *Set) Next(config *rules.Config) (*Set, error) {
 	backends, err := s.options.newBackends(config, s.Backends)
 	if err != nil {
 		return nil, err
 	}
-	next := &Set{Config: config, Backends: backends, ctx: s.ctx, options: s.options, sharers: map[*rules.Rule]*share.Sharer{}}
-	var listing context.Context
-	listing, next.stopListing = context.WithCancel(s.ctx)
+	next := &Set{Config: config, Backends: backends, ctx: s.ctx, options: s.options, sharers: map[sharerKey]*share.Sharer{}}
 	for _, rule := range config.All() {
-		if rule.Err == nil {
-			next.sharers[rule] = share.New(s.ctx, rule, backends[rule.Backend], s.options.QueryReuse)
+		if rule.Err != nil {
+			continue
+		}
+		key := next.keyOf(rule)
+		if kept := s.sharers[key]; kept != nil {
+			kept.Moved(rule)
+			next.sharers[key] = kept
+		} else {
+			next.sharers[key] = share.New(s.ctx, rule, key.backend, s.options.QueryReuse)
 		}
 	}
 	options := s.options.Catalog
 	options.Backends = backends
-	next.Catalog = catalog.Start(listing, config.Discovered(), options, s.Catalog)
+	next.Catalog = catalog.Start(s.ctx, config.Discovered(), options, s.Catalog)
 	return next, nil
 }
 
 // Close ends a set that has answered no request.
-func (s *Set) Close() {
-	s.stopListing()
-}
+func (s *Set) Close() { s.Catalog.Close() }
 
 // Retire ends a set once the requests that began under it have had time to finish.
-func (s *Set) Retire() {
-	time.AfterFunc(retirement, s.stopListing)
-}
+func (s *Set) Retire() { time.AfterFunc(retirement, s.Close) }
 
 // Running returns a rule of this set with its backend and Sharer.
 func (s *Set) Running(rule *rules.Rule) Running {
-	return Running{rule, s.Backends[rule.Backend], s.sharers[rule]}
+	return Running{rule, s.Backends[rule.Backend], s.sharers[s.keyOf(rule)]}
 }
 
 // Broken returns the rules for the key's API group that cannot work.
