@@ -58,7 +58,7 @@ func keepsApart(expr parser.Expr, label string) bool {
 	case *parser.UnaryExpr:
 		return keepsApart(e.Expr, label)
 	case *parser.AggregateExpr:
-		return slices.Contains(foldingAggregations, e.Op) && !dependsOnObjects(e.Param) && !mentionsObjects(e.Grouping) &&
+		return slices.Contains(groupAggregations, e.Op) && !dependsOnObjects(e.Param) && !mentionsObjects(e.Grouping) &&
 			slices.Contains(e.Grouping, label) != e.Without && keepsApart(e.Expr, label)
 	case *parser.Call:
 		return callKeepsApart(e, label)
@@ -72,9 +72,10 @@ func mentionsObjects(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, sampleObject) })
 }
 
-// foldingAggregations give one row for each group, from that group's rows alone.
-var foldingAggregations = []parser.ItemType{
+// groupAggregations work on each group's rows alone.
+var groupAggregations = []parser.ItemType{
 	parser.SUM, parser.AVG, parser.MIN, parser.MAX, parser.COUNT, parser.GROUP, parser.STDDEV, parser.STDVAR, parser.QUANTILE,
+	parser.TOPK, parser.BOTTOMK,
 }
 
 // rowFunctions work on each row alone. A function that is not listed counts as unsafe.

@@ -37,14 +37,8 @@ var examples = map[string]struct {
 	"pod-concurrency": {"web", func(pod string) []lab.Series {
 		return []lab.Series{lab.Gauge(fmt.Sprintf(`http_requests_in_flight{namespace="$NS",pod=%q}`, pod), 35)}
 	}, 4},
-	// 340m of a request of 200m is 170%, against 60%. cAdvisor also reports the pod's total, with no container.
-	"cpu": {"web", func(pod string) (series []lab.Series) {
-		for _, container := range []string{`,container="app"`, ""} {
-			labels := fmt.Sprintf(`{namespace="$NS",pod=%q%s}`, pod, container)
-			series = append(series, lab.Counter("container_cpu_usage_seconds_total"+labels, 0.34), lab.Gauge("container_memory_working_set_bytes"+labels, 1<<20))
-		}
-		return series
-	}, 3},
+	// 340m of a request of 200m is 170%, against 60%.
+	"cpu": {"web", func(pod string) []lab.Series { return cadvisorPod(pod, 0.34, 1<<20) }, 3},
 }
 
 func TestExamplesScaleTheirWorkloads(t *testing.T) {

@@ -23,6 +23,8 @@ var (
 		`load{<<.LabelMatchers>>}`, `limit{<<.LabelMatchers>>}`, `rate(load{<<.LabelMatchers>>,route="a"}[2m])`, `load{<<.LabelMatchers>>} offset 1m`,
 		`limit{namespace="<<.LabelValuesByName.namespace>>",pod=~"<<.LabelValuesByName.pod>>"}`,
 		`histogram_quantile(0.1, sum by (le, pod) (latency{<<.LabelMatchers>>}))`, `limit{namespace="shop"}`,
+		// These are not shapes, since the engine picks either of two equal rows.
+		`(load{<<.LabelMatchers>>} and topk by (pod) (1, load{<<.LabelMatchers>>}))`, `bottomk without (route) (1, load{<<.LabelMatchers>>})`,
 	}
 	safeShapes = []string{
 		`sum by (<<.GroupBy>>) ($)`, `max by (pod, node) ($)`, `avg without (route) ($)`, `quantile by (pod) (0.9, $)`, `count by (pod) ($)`,

@@ -1,7 +1,9 @@
-# The catch-all rules, in order. They give the names and values of prometheus-adapter's, which HPAs rely on.
+# The catch-all rules, in order. They give the names and values of prometheus-adapter's, which HPAs rely on; see NOTICE.
 # x, x_total and x_seconds_total are all served as x, and the later rule wins.
 
 # cAdvisor's series, by pod and without the container_ prefix: time counters, other counters, gauges.
+# They add the pod's own total to its containers', and so give about twice the true CPU and memory.
+# Existing targets assume that. docs/rules.md has rules that give the true values.
 - seriesQuery: &containers '{__name__=~"^container_.*",container!="POD",namespace!="",pod!=""}'
   resources: &byPod {overrides: {namespace: {resource: namespace}, pod: {resource: pod}}}
   name: {matches: '^container_(.*)_seconds_total$'}

@@ -1,4 +1,7 @@
 # Messages waiting in each RabbitMQ queue.
+#
+# By default RabbitMQ exports only the total of all queues, with no queue label, and this rule finds nothing.
+# Set prometheus.return_per_object_metrics = true in rabbitmq.conf, or scrape its /metrics/per-object.
 rules:
   default: false
   external:
