@@ -23,7 +23,11 @@ import (
 	"github.com/bellows-k8s/bellows/rules"
 )
 
-const sweepInterval = 5 * time.Second
+const (
+	sweepInterval = 5 * time.Second
+	// longestFirstList is how long a slow backend can hold readiness back.
+	longestFirstList = 30 * time.Second
+)
 
 // Options are an adapter's settings beside its rules.
 type Options struct {
@@ -48,15 +52,13 @@ type Adapter struct {
 	resources *apiresources.Index
 	objects   *objects.Caches
 	current   atomic.Pointer[ruleset.Set]
-	// listed is closed once the first list of metrics is whole.
-	listed <-chan struct{}
-	// servesResource is fixed at the start, since an API group cannot be installed later.
-	servesResource bool
+	// listed is closed once the first list of metrics is whole, or has taken too long.
+	listed chan struct{}
 }
 
 // New starts listing the rules' series in the background. Everything stops when ctx ends.
 func New(ctx context.Context, config *rules.Config, options Options) (*Adapter, error) {
-	a := &Adapter{ctx: ctx, options: options, servesResource: config.Resource != nil && !options.NoResource}
+	a := &Adapter{ctx: ctx, options: options, listed: make(chan struct{})}
 	var err error
 	if options.Kube != nil {
 		if a.resources, err = apiresources.New(options.Kube); err != nil {
@@ -77,7 +79,13 @@ func New(ctx context.Context, config *rules.Config, options Options) (*Adapter, 
 		return nil, err
 	}
 	a.current.Store(first)
-	a.listed = first.Catalog.Ready()
+	go func() {
+		defer close(a.listed)
+		select {
+		case <-first.Catalog.Ready():
+		case <-time.After(longestFirstList):
+		}
+	}()
 	go a.sweep()
 	return a, nil
 }
@@ -116,7 +124,7 @@ func (a *Adapter) Serves(group string) bool {
 	case externalGroup:
 		return !a.options.NoExternal && len(config.External) > 0
 	case resourceGroup:
-		return a.servesResource && config.Resource != nil
+		return !a.options.NoResource && config.Resource != nil
 	}
 	return false
 }

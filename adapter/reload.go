@@ -35,7 +35,8 @@ func (a *Adapter) Follow(ctx context.Context, loaded []byte, read func() ([]byte
 		if again, againErr := read(); !bytes.Equal(data, again) || (err == nil) != (againErr == nil) {
 			continue
 		}
-		if loaded, unreadable = data, err != nil; err == nil {
+		loaded, unreadable = data, err != nil
+		if err == nil {
 			err = a.reload(data, options)
 		}
 		if err != nil {
@@ -77,9 +78,6 @@ func (a *Adapter) reload(data []byte, options rules.Options) error {
 	if err := checkEdit(a.ctx, next, old.Config); err != nil {
 		next.Close()
 		return err
-	}
-	if config.Resource != nil && !a.servesResource && !a.options.NoResource {
-		klog.InfoS("The file now has resourceRules; metrics.k8s.io is served after a restart")
 	}
 	a.current.Store(next)
 	old.Retire()

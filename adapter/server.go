@@ -21,7 +21,7 @@ import (
 // serving for shutdownDelay, and returns once the requests under way have finished. The context
 // given to New must outlive it.
 func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdownDelay time.Duration) error {
-	// Both groups are installed even with no rule, so that a reload can add the first.
+	// The groups are installed even with no rule, so that a reload can add the first.
 	if !a.options.NoCustom {
 		base.WithCustomMetrics(a)
 	}
@@ -34,7 +34,11 @@ func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdown
 	}
 	generic := config.GenericConfig
 	generic.ShutdownDelayDuration = shutdownDelay
-	if a.servesResource {
+	buildChain := generic.BuildHandlerChainFunc
+	generic.BuildHandlerChainFunc = func(handler http.Handler, config *genericapiserver.Config) http.Handler {
+		return finishDiscovery(buildChain(handler, config))
+	}
+	if !a.options.NoResource {
 		definitions := resourceapi.WithDefinitions(generic.OpenAPIConfig.GetDefinitions)
 		namer := openapi.NewDefinitionNamer(apiserver.Scheme, metricsserver.Scheme)
 		v2, v3 := genericapiserver.DefaultOpenAPIConfig(definitions, namer), genericapiserver.DefaultOpenAPIV3Config(definitions, namer)
@@ -55,7 +59,7 @@ func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdown
 	if err != nil {
 		return err
 	}
-	if a.servesResource {
+	if !a.options.NoResource {
 		if err := a.installResourceAPI(server.GenericAPIServer); err != nil {
 			return err
 		}

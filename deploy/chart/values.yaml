@@ -11,7 +11,8 @@ image:
   # Allows an image whose name or tag looks like prometheus-adapter's.
   skipNameCheck: false
 
-# The default backend is url, then ":port" unless that is 0 or empty, then path. url is a Helm template.
+# The default backend. url is a Helm template. port is added unless it is 0 or empty, or url has a port
+# or a path of its own. path comes after that.
 prometheus:
   url: http://prometheus.default.svc
   port: 9090
@@ -78,7 +79,8 @@ metrics:
     # Names of alerts to leave out.
     disabled: []
 
-logLevel: 4
+# From 3 up, every request is logged.
+logLevel: 0
 metricsRelistInterval: 1m
 listenPort: 6443
 # These come last, so they beat the chart's own.

@@ -413,9 +413,8 @@ spec:
         - --secure-port=6443
         - --cert-dir=/tmp/cert
         - --shutdown-delay-duration=10s
-        - --v=4
+        - --v=0
         - --metrics-address=:9764
-        - --resource-metrics=false
         - --autoscaler-sync-period=2s
         - --autoscaler-qps=100
         - --leader-election-namespace=bellows

@@ -32,13 +32,13 @@ func TestAPIGroupsFollowTheRulesAndTheSwitches(t *testing.T) {
 		values          string
 		registered, off []string
 	}{
-		"defaults":                {"", []string{custom1, custom2}, []string{"resource"}},
-		"no rules":                {"rules: {default: false}", nil, []string{"resource"}},
+		"defaults":                {"", []string{custom1, custom2}, nil},
+		"no rules":                {"rules: {default: false}", nil, nil},
 		"all rules":               {allRules, []string{custom1, custom2, external, resource}, nil},
 		"beside KEDA":             {allRules + "apis: {external: false}", []string{custom1, custom2, resource}, []string{"external"}},
 		"beside metrics-server":   {allRules + "apis: {resource: false}", []string{custom1, custom2, external}, []string{"resource"}},
 		"beside another adapter":  {allRules + "apis: {custom: false}", []string{external, resource}, []string{"custom"}},
-		"the user's own v1beta2":  {"apis: {customV1beta2: false}", []string{custom1}, []string{"resource"}},
+		"the user's own v1beta2":  {"apis: {customV1beta2: false}", []string{custom1}, nil},
 		"existing rules":          {"rules: {existing: mine}", []string{custom1, custom2}, nil},
 		"existing, with switches": {"{rules: {existing: mine, default: false}, apis: {external: true, resource: true}}", []string{external, resource}, nil},
 	} {

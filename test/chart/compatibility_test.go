@@ -179,6 +179,7 @@ func TestCertManagerIssuesTheServingCertificate(t *testing.T) {
 		DNSNames                         []string
 		IssuerRef                        struct{ Name string }
 		RevisionHistoryLimit             int
+		PrivateKey                       struct{ RotationPolicy string }
 	}
 	r := render(t, "certManager: {enabled: true, certDuration: 10h, certRevisionHistoryLimit: 3}")
 	certificates := map[string]certificate{}
@@ -189,6 +190,7 @@ func TestCertManagerIssuesTheServingCertificate(t *testing.T) {
 	require.Len(t, certificates, 2)
 	root, serving := certificates["bellows-root-cert"], certificates["bellows-cert"]
 	assert.True(t, root.IsCA)
+	assert.Equal(t, "Never", root.PrivateKey.RotationPolicy, "the serving certificate must still chain to a renewed CA")
 	assert.Equal(t, "ca.webhook.prometheus-adapter", root.CommonName, "another name would replace the CA on upgrade")
 	assert.Contains(t, string(r.find(t, "Issuer", serving.IssuerRef.Name).text), "secretName: "+root.SecretName)
 	assert.Contains(t, serving.DNSNames, "bellows.monitoring.svc")

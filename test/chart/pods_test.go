@@ -62,7 +62,7 @@ func TestPodsAreReplacedOnlyWhenAReloadWillNotDo(t *testing.T) {
 	pod := func(values string) corev1.PodTemplateSpec { return render(t, values).deployment(t).Spec.Template }
 	const otherRules = "rules: {external: [{seriesQuery: backlog}]}\n"
 	assert.Equal(t, pod(""), pod(otherRules))
-	assert.NotEqual(t, pod(""), pod("rules: {resource: {window: 1m}}"))
+	assert.Equal(t, pod(""), pod("rules: {resource: {window: 1m}}"))
 	assert.NotEqual(t, pod("restartOnRuleChange: true"), pod(otherRules+"restartOnRuleChange: true"))
 }
 
@@ -73,4 +73,29 @@ func TestAutoscalerSettingsBecomeArguments(t *testing.T) {
 		"--leader-election-id=prod-bellows", "--leader-election-namespace=monitoring",
 	})
 	assert.Contains(t, render(t, "autoscaler: {enabled: false}").container(t).Args, "--autoscaler=false")
+}
+
+func TestThePortIsAddedOnlyToAURLThatEndsWithItsHost(t *testing.T) {
+	for values, want := range map[string]string{
+		`url: "http://prom.watch.svc"`:                       "http://prom.watch.svc:9090",
+		`url: "http://prom.watch.svc/"`:                      "http://prom.watch.svc:9090",
+		`url: "http://prom.watch.svc", port: 0`:              "http://prom.watch.svc",
+		`url: "http://prom.watch.svc:9090"`:                  "http://prom.watch.svc:9090",
+		`url: "http://prom.watch.svc:8080/", path: /prom`:    "http://prom.watch.svc:8080/prom",
+		`url: "https://mimir.example/prometheus"`:            "https://mimir.example/prometheus",
+		`url: "http://thanos?dedup=true", path: query`:       "http://thanos:9090/query?dedup=true",
+		`url: "http://me:secret@prom"`:                       "http://me:secret@prom:9090",
+		`url: "http://[fd00::1]"`:                            "http://[fd00::1]:9090",
+		`url: "http://[fd00::1]:8428"`:                       "http://[fd00::1]:8428",
+		`url: "http://prom.{{ print \"watch\" }}.svc:10902"`: "http://prom.watch.svc:10902",
+	} {
+		assert.Contains(t, render(t, "prometheus: {"+values+"}").container(t).Args, "--prometheus-url="+want)
+	}
+}
+
+func TestOpenShiftCanChooseTheUserAndGroup(t *testing.T) {
+	r := render(t, "{podSecurityContext: {fsGroup: null}, securityContext: {runAsUser: null}}")
+	assert.Nil(t, r.deployment(t).Spec.Template.Spec.SecurityContext)
+	assert.Nil(t, r.container(t).SecurityContext.RunAsUser)
+	assert.Equal(t, new(true), r.container(t).SecurityContext.RunAsNonRoot)
 }

@@ -137,7 +137,8 @@ func TestBackendOAuth2SigV4AndProxy(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := common.in(t, "")
 			c.inflightOfOne()
-			a := c.sideAdapter(lab.AdapterOptions{Rules: onBackend(strings.ReplaceAll(backend.settings, "$PROXY", c.guarded(backend.admits).URL))})
+			rules := onBackend(strings.ReplaceAll(backend.settings, "$PROXY", c.guarded(backend.admits).URL))
+			a := c.sideAdapter(lab.AdapterOptions{Rules: rules, Env: []string{"AWS_EC2_METADATA_DISABLED=true"}})
 			assert.Equal(t, onlyWeb1(1), values(t, c.get(a.Config, inflightPath)))
 		})
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	releaseNamespace = "bellows"
-	// denial is how the API server refuses Bellows. At --v=4 the log also has the requests that Bellows refuses.
+	// denial is how the API server refuses Bellows.
 	denial = "is forbidden"
 )
 
@@ -42,7 +42,7 @@ func (c *cluster) helmInstall(release string, values ...string) {
 	port := lab.FreePort()
 	args := []string{
 		"install", release, filepath.Join(deployDir, "chart"),
-		fmt.Sprintf("--set=prometheus.url=%s,prometheus.port=0,listenPort=%d,service.port=%[2]d,metrics.port=%d", c.Prometheus.URL, port, lab.FreePort()),
+		fmt.Sprintf("--set=prometheus.url=%s,listenPort=%d,service.port=%[2]d,metrics.port=%d", c.Prometheus.URL, port, lab.FreePort()),
 	}
 	for _, path := range values {
 		args = append(args, "--values="+path)

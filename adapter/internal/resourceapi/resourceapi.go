@@ -4,6 +4,7 @@ package resourceapi
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/kube-openapi/pkg/common"
@@ -47,10 +49,13 @@ type Source struct {
 
 // Install adds the API to a server. Its requests end with ctx.
 func Install(ctx context.Context, server *genericapiserver.GenericAPIServer, source Source) error {
-	// The scheme prefers v1, for which that implementation has no storage.
-	if err := metricsserver.Scheme.SetVersionPriority(metricsv1beta1.SchemeGroupVersion); err != nil {
+	// That implementation's own scheme prefers v1, which it cannot serve and warns of at every start.
+	scheme := runtime.NewScheme()
+	if err := errors.Join(metrics.AddToScheme(scheme), metricsv1beta1.AddToScheme(scheme)); err != nil {
 		return err
 	}
+	metav1.AddToGroupVersion(scheme, corev1.SchemeGroupVersion)
+	metricsserver.Scheme, metricsserver.Codecs = scheme, serializer.NewCodecFactory(scheme)
 	a := getter{source, ctx}
 	return metricsserver.Install(a, podLister{a: a}, nodeLister{a}, server, nil)
 }
@@ -131,11 +136,11 @@ func (l podLister) ByNamespace(namespace string) cache.GenericNamespaceLister {
 }
 
 func (l podLister) List(selector labels.Selector) ([]runtime.Object, error) {
-	return listAs(l.a.ctx, l.a.Objects.RunningPods(), l.namespace, selector, asPod)
+	return listAs(l.a, l.a.Objects.RunningPods, l.namespace, selector, asPod)
 }
 
 func (l podLister) Get(name string) (runtime.Object, error) {
-	return getAs(l.a.ctx, l.a.Objects.RunningPods(), "pods", l.namespace, name, asPod)
+	return getAs(l.a, l.a.Objects.RunningPods, "pods", l.namespace, name, asPod)
 }
 
 type nodeLister struct{ a getter }
@@ -143,19 +148,25 @@ type nodeLister struct{ a getter }
 func asNode(o objects.Object) *corev1.Node { return &corev1.Node{ObjectMeta: o.Meta()} }
 
 func (l nodeLister) List(selector labels.Selector) ([]*corev1.Node, error) {
-	return listAs(l.a.ctx, l.a.Objects.Nodes(), "", selector, asNode)
+	return listAs(l.a, l.a.Objects.Nodes, "", selector, asNode)
 }
 
 func (l nodeLister) Get(name string) (*corev1.Node, error) {
-	return getAs(l.a.ctx, l.a.Objects.Nodes(), "nodes", "", name, asNode)
+	return getAs(l.a, l.a.Objects.Nodes, "nodes", "", name, asNode)
 }
 
+// cacheOf starts a watch, which is not worth its memory until there are resourceRules.
+type cacheOf func() *watchcache.Cache[objects.Object]
+
 func listAs[T runtime.Object](
-	ctx context.Context, from *watchcache.Cache[objects.Object], namespace string, selector labels.Selector, convert func(objects.Object) T,
+	a getter, from cacheOf, namespace string, selector labels.Selector, convert func(objects.Object) T,
 ) ([]T, error) {
-	ctx, cancel := context.WithTimeout(ctx, resourceTimeout)
+	if a.Rules().Config.Resource == nil {
+		return nil, values.ErrNoResourceRules
+	}
+	ctx, cancel := context.WithTimeout(a.ctx, resourceTimeout)
 	defer cancel()
-	found, err := from.Select(ctx, namespace, selector)
+	found, err := from().Select(ctx, namespace, selector)
 	converted := make([]T, len(found))
 	for i, o := range found {
 		converted[i] = convert(o)
@@ -164,11 +175,14 @@ func listAs[T runtime.Object](
 }
 
 func getAs[T runtime.Object](
-	ctx context.Context, from *watchcache.Cache[objects.Object], resource, namespace, name string, convert func(objects.Object) T,
+	a getter, from cacheOf, resource, namespace, name string, convert func(objects.Object) T,
 ) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, resourceTimeout)
+	if a.Rules().Config.Resource == nil {
+		return convert(objects.Object{}), values.ErrNoResourceRules
+	}
+	ctx, cancel := context.WithTimeout(a.ctx, resourceTimeout)
 	defer cancel()
-	o, found, err := from.Get(ctx, namespace, name)
+	o, found, err := from().Get(ctx, namespace, name)
 	if err == nil && !found {
 		err = apierrors.NewNotFound(corev1.Resource(resource), name)
 	}

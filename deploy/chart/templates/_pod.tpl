@@ -1,9 +1,21 @@
+{{/* prometheus.port is added only to a URL that ends with its host. One with a port or a path is whole. */}}
+{{- define "bellows.prometheusURL" -}}
+{{- $settings := .Values.prometheus }}
+{{- $url := tpl $settings.url . }}
+{{- $base := regexFind "^[^?]*" $url }}
+{{- $query := trimPrefix $base $url }}
+{{- if and $settings.port (regexMatch `^[^/]+//([^/]*@)?(\[[^/]*\]|[^/:@]+)/?$` $base) }}
+  {{- $base = print (trimSuffix "/" $base) ":" $settings.port }}
+{{- end }}
+{{- with $settings.path }}{{ $base = print (trimSuffix "/" $base) "/" (trimPrefix "/" .) }}{{ end }}
+{{- print $base $query }}
+{{- end }}
+
 {{- define "bellows.args" -}}
 {{- $v := .Values }}
-{{- $port := empty $v.prometheus.port | ternary "" (print ":" $v.prometheus.port) }}
 {{- $args := list
   "--config=/etc/adapter/config.yaml"
-  (print "--prometheus-url=" (tpl $v.prometheus.url .) $port ($v.prometheus.path | default ""))
+  (print "--prometheus-url=" (include "bellows.prometheusURL" .))
   (print "--metrics-relist-interval=" $v.metricsRelistInterval)
   (print "--secure-port=" $v.listenPort)
   "--cert-dir=/tmp/cert"
@@ -18,9 +30,7 @@
 
 {{- /* A group that is merely not registered stays on: its APIService may be the user's own. */}}
 {{- range $api := list "custom" "external" "resource" }}
-  {{- $off := eq (get $v.apis $api | toString) "false" }}
-  {{- /* Starting or ceasing to serve metrics.k8s.io takes new pods, which a changed argument brings. */}}
-  {{- if or $off (and (eq $api "resource") (not $v.rules.resource) (not $v.rules.existing)) }}
+  {{- if eq (get $v.apis $api | toString) "false" }}
     {{- $args = append $args (printf "--%s-metrics=false" $api) }}
   {{- end }}
 {{- end }}

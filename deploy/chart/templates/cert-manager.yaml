@@ -3,9 +3,9 @@
 {{- $namespace := include "bellows.namespace" . }}
 {{- $settings := .Values.certManager }}
 {{- /*
-A private CA, and a serving certificate from it. The specs, the CA's common name included, equal those
-of a prometheus-adapter release: on any change cert-manager would issue a new CA that the serving
-certificate does not chain to.
+A private CA, and a serving certificate from it. What goes into them, the CA's common name included, equals
+that of a prometheus-adapter release: on any change cert-manager would issue a new CA that the serving
+certificate does not chain to. So would a renewal with a new key, which is its default from 1.18.
 */}}
 apiVersion: cert-manager.io/v1
 kind: Issuer
@@ -19,6 +19,7 @@ kind: Certificate
 spec:
   isCA: true
   commonName: ca.webhook.prometheus-adapter
+  privateKey: {rotationPolicy: Never}
   issuerRef: {name: {{ $name }}-self-signed-issuer}
   secretName: {{ $name }}-root-cert
   {{- include "bellows.nonEmpty" (dict "duration" $settings.caCertDuration "revisionHistoryLimit" (int $settings.caCertRevisionHistoryLimit)) | nindent 2 }}
