@@ -23,3 +23,8 @@ func WithTrace(ctx context.Context) (context.Context, *Trace) { return explain.W
 func (a *Adapter) Survey(ctx context.Context) ([]RuleYield, []rules.Finding, error) {
 	return explain.Survey(ctx, a.current.Load(), a.clusterResolver())
 }
+
+// Try is Survey, and also runs each rule's query for a real object, one query at a time.
+func (a *Adapter) Try(ctx context.Context) ([]RuleYield, []rules.Finding, error) {
+	return explain.Try(ctx, a.current.Load(), a.clusterResolver())
+}

@@ -97,3 +97,14 @@ func textAt(nodes []parse.Node) string {
 	}
 	return ""
 }
+
+var splicedLabel = regexp.MustCompile("LabelValuesByName(?:\\.(\\w+)|\\s+[\"`]([^\"`]+))")
+
+// SplicedLabels returns the labels whose values the query takes by name from .LabelValuesByName.
+// A request that lacks one of them renders a query that nobody would send.
+func (r *Rule) SplicedLabels() (names []string) {
+	for _, match := range splicedLabel.FindAllStringSubmatch(r.spec.MetricsQuery+r.spec.DefaultIf, -1) {
+		names = append(names, match[1]+match[2])
+	}
+	return names
+}

@@ -25,13 +25,23 @@ type RuleYield struct {
 // Survey waits for the first list, and returns each rule's yield and the mistakes that only live data shows.
 // resolve is nil if there is no cluster.
 func Survey(ctx context.Context, set *ruleset.Set, resolve rules.Resolver) ([]RuleYield, []rules.Finding, error) {
+	yields, err := yieldsOf(ctx, set)
+	if err != nil {
+		return nil, nil, err
+	}
+	findings := LiveFindings(set, resolve)
+	for _, rule := range set.Config.Discovered() {
+		findings = append(findings, listFindings(set, rule)...)
+	}
+	return yields, findings, nil
+}
+
+func yieldsOf(ctx context.Context, set *ruleset.Set) (yields []RuleYield, _ error) {
 	select {
 	case <-set.Catalog.Ready():
 	case <-ctx.Done():
-		return nil, nil, ctx.Err()
+		return nil, ctx.Err()
 	}
-	var yields []RuleYield
-	findings := LiveFindings(set, resolve)
 	for _, rule := range set.Config.Discovered() {
 		yield := set.Catalog.YieldOf(rule)
 		served := []string{}
@@ -40,25 +50,30 @@ func Survey(ctx context.Context, set *ruleset.Set, resolve rules.Resolver) ([]Ru
 		}
 		slices.Sort(served)
 		yields = append(yields, RuleYield{rule.ID, rule.Line, yield.Matched, yield.Passed, yield.Mapped, served})
-
-		finding := rules.Finding{Severity: rules.SeverityWarning, Line: rule.Line, Rule: rule.ID}
-		switch {
-		case rule.Err != nil:
-			continue
-		case yield.Err != nil:
-			finding.Severity, finding.Cause = rules.SeverityError, "its series cannot be listed: "+prom.Describe(yield.Err)
-		case rule.Line == 0 || yield.Mapped > 0:
-			continue
-		case yield.Matched == 0:
-			finding.Cause, finding.Fix = "seriesQuery matches no recent series", "try "+rule.Selector()+" in Prometheus"
-		case yield.Passed == 0:
-			finding.Cause, finding.Fix = "no series name passes seriesFilters and name.matches", "loosen them"
-		default:
-			finding.Cause, finding.Fix = "no series carries a label that is mapped to a resource", "compare resources with the series' labels"
-		}
-		findings = append(findings, finding)
 	}
-	return yields, findings, nil
+	return yields, nil
+}
+
+// listFindings says where a rule's series stop, if none is served.
+func listFindings(set *ruleset.Set, rule *rules.Rule) []rules.Finding {
+	if rule.Err != nil || usageKind(set.Config, rule) != "" {
+		return nil
+	}
+	severity, key := rules.SeverityWarning, "seriesQuery"
+	var cause, fix string
+	switch yield := set.Catalog.YieldOf(rule); {
+	case yield.Err != nil:
+		severity, cause = rules.SeverityError, "its series cannot be listed: "+prom.Describe(yield.Err)
+	case rule.Line == 0 || yield.Mapped > 0:
+		return nil
+	case yield.Matched == 0:
+		cause, fix = "seriesQuery matches no recent series", "try "+rule.Selector()+" in Prometheus"
+	case yield.Passed == 0:
+		key, cause, fix = "name", "no series name passes seriesFilters and name.matches", "loosen them"
+	default:
+		key, cause, fix = "resources", "no series carries a label that is mapped to a resource", "compare resources with the series' labels"
+	}
+	return []rules.Finding{rule.Finding(severity, key, cause, fix)}
 }
 
 // LiveFindings returns the mistakes that the lists and the cluster show. It sends no query, so the server logs them too.

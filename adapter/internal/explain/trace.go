@@ -6,14 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	promlabels "github.com/prometheus/prometheus/model/labels"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
 	"github.com/bellows-k8s/bellows/adapter/internal/ruleset"
 	"github.com/bellows-k8s/bellows/adapter/internal/share"
 	"github.com/bellows-k8s/bellows/adapter/internal/values"
 	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/rules"
 )
 
 const rowsShown = 20
@@ -24,6 +27,8 @@ type Trace struct {
 	Steps []Step `json:"steps"`
 	// EmptyAt names the step at which the answer became empty or failed, if it did.
 	EmptyAt string `json:"emptyAt,omitempty"`
+	// Closest are served metrics that may have been meant, such as pods/load or external/backlog.
+	Closest []string `json:"closest,omitempty"`
 }
 
 // Step is one line of a trace.
@@ -60,7 +65,7 @@ func (t tracer) fail(stage values.Stage, format string, args ...any) {
 	t.NoteFailure(stage, fmt.Sprintf(format, args...))
 }
 
-func (t tracer) Unlisted(_ context.Context, set *ruleset.Set, key catalog.Key) {
+func (t tracer) Unlisted(ctx context.Context, set *ruleset.Set, key catalog.Key) {
 	candidates := set.Catalog.Candidates(key)
 	if len(candidates) == 0 {
 		t.fail(values.StageRule, "no rule gives the name %s", key.Metric)
@@ -69,36 +74,92 @@ func (t tracer) Unlisted(_ context.Context, set *ruleset.Set, key catalog.Key) {
 		if yield := set.Catalog.YieldOf(rule); yield.Err != nil {
 			t.fail(values.StageRule, "%s cannot list its series: %s", rule, prom.Describe(yield.Err))
 		} else {
-			t.fail(values.StageRule, "%s could give %s, but does not: %s matches %d series names, %d pass its filters and %d have a resource label",
+			t.fail(values.StageRule,
+				"%s could give %s, but does not: %s matches %d series names, %d pass its filters and %d have a resource label",
 				rule, key, rule.Selector(), yield.Matched, yield.Passed, yield.Mapped)
 		}
 	}
 	for _, rule := range set.Broken(key) {
 		t.step(values.StageRule, "a rule cannot be used: %v", rule.Err)
 	}
-	if similar := similarKeys(set.Catalog.Keys(), key); len(similar) > 0 {
-		t.step(values.StageRule, "served under a similar name: %s", values.Abridge(similar))
-	}
+	t.suggest(ctx, set, key)
 }
 
 func (t tracer) Query(_ context.Context, r *values.Reading) {
 	for _, finding := range r.Rule.Check() {
 		t.step(values.StageRule, "%s: %v", finding.Severity, &finding)
 	}
-	if query, err := r.Rule.Query(r.Request); err == nil {
-		t.step(values.StageQuery, "%s", query)
+	query, err := r.Rule.Query(r.Request)
+	if err != nil {
+		return
+	}
+	t.Note(values.StageQuery, query)
+	if ignored := ignoredTerms(r.Rule, r.Request, query); len(ignored) > 0 {
+		t.step(values.StageQuery, "the selector %s has no effect: the query is the same without it, so the caller gets every row",
+			strings.Join(ignored, ","))
+		t.fix(r.Rule, fault{key: queryKey, fix: "put <<.LabelMatchers>> in each selector of the query"})
+	}
+}
+
+func termsOf(request rules.Request) (terms labels.Requirements) {
+	if request.Selector != nil {
+		terms, _ = request.Selector.Requirements()
+	}
+	return terms
+}
+
+func selectorKeys(request rules.Request) (keys []string) {
+	for _, term := range termsOf(request) {
+		keys = append(keys, term.Key())
+	}
+	return keys
+}
+
+// ignoredTerms returns the terms of the request's selector that do not reach the query.
+func ignoredTerms(rule *rules.Rule, request rules.Request, query string) (ignored []string) {
+	terms := termsOf(request)
+	for i, term := range terms {
+		request.Selector = labels.NewSelector().Add(slices.Concat(terms[:i], terms[i+1:])...)
+		if without, _ := rule.Query(request); without == query {
+			ignored = append(ignored, term.String())
+		}
+	}
+	return ignored
+}
+
+func (t tracer) fix(rule *rules.Rule, f fault) {
+	if line := rule.Finding(rules.SeverityError, f.key, f.cause, f.fix).Line; line > 0 && f.key != "" {
+		f.fix = fmt.Sprintf("line %d: %s", line, f.fix)
+	}
+	t.Note(stepFix, f.fix)
+}
+
+// whyNoRows costs a few queries, and so is for explain only.
+func (t tracer) whyNoRows(ctx context.Context, r *values.Reading) {
+	// The query has just been rendered for the backend.
+	query, _ := r.Rule.Query(r.Request)
+	d := diagnosis{&inquiry{backend: r.Backend, pace: newPace()}, r.Rule, r.Request}
+	f := d.whyEmpty(ctx, query)
+	if d.err != nil {
+		t.fail(values.StageRows, "none; looking for the cause failed: %s", prom.Describe(d.err))
+		return
+	}
+	t.fail(values.StageRows, "none: %s", f.cause)
+	if f.lasting || r.Rule.Default == nil {
+		t.fix(r.Rule, f)
 	}
 }
 
 func (t tracer) Rows(ctx context.Context, r *values.Reading, answer *share.Answer) {
 	if len(answer.Rows) == 0 {
-		t.fail(values.StageRows, "none: %s", whyNoRows(ctx, r))
+		t.whyNoRows(ctx, r)
 	}
 	count := 0
 	var strangers []string
 	for _, object := range slices.Sorted(maps.Keys(answer.Rows)) {
 		for _, row := range values.InLabelOrder(answer.Rows[object]) {
-			if count++; count <= rowsShown {
+			count++
+			if count <= rowsShown {
 				t.step(values.StageRows, "%s %v", promlabels.FromMap(row.Labels), row.Point.Value)
 			}
 		}

@@ -1,0 +1,144 @@
+package explain
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	promlabels "github.com/prometheus/prometheus/model/labels"
+
+	"github.com/bellows-k8s/bellows/adapter/internal/values"
+)
+
+// whyNoSeries adds the matchers of a selector that matches nothing one by one, to find the first that leaves no series.
+func (d diagnosis) whyNoSeries(ctx context.Context, selector []*promlabels.Matcher) fault {
+	// The rule's own matchers go before the request's, so that their faults are not taken for one object's.
+	matchers := slices.Clone(selector)
+	slices.SortStableFunc(matchers, func(a, b *promlabels.Matcher) int { return d.rank(a) - d.rank(b) })
+	if !isName(matchers[0]) {
+		return fault{key: queryKey, cause: "no recent series matches " + selectorOf(selector...), fix: "try it in the backend"}
+	}
+	name := matchers[0]
+	if name.Type != promlabels.MatchEqual {
+		// One name stands for all, since reading every series of a pattern is dear.
+		names := d.names(ctx, name)
+		if len(names) == 0 {
+			return fault{key: queryKey, cause: "no recent series has " + name.String(), fix: "see that the exporter is scraped"}
+		}
+		matchers[0] = named(names[0])
+		found := d.firstExcluding(ctx, matchers)
+		found.lasting = found.lasting && len(names) == 1
+		return found
+	}
+	return d.firstExcluding(ctx, matchers)
+}
+
+// The order in which matchers are tried.
+const (
+	nameRank = iota
+	ruleRank
+	selectorRank
+	namespaceRank
+	objectRank
+)
+
+func (d diagnosis) rank(m *promlabels.Matcher) int {
+	switch {
+	case isName(m):
+		return nameRank
+	case m.Name == d.request.ObjectLabel:
+		return objectRank
+	case m.Name == d.request.NamespaceLabel:
+		return namespaceRank
+	case slices.Contains(selectorKeys(d.request), m.Name):
+		return selectorRank
+	}
+	return ruleRank
+}
+
+func (d diagnosis) firstExcluding(ctx context.Context, matchers []*promlabels.Matcher) fault {
+	series := matchers[0].Value
+	example := d.oneOf(ctx, selectorOf(matchers[0]))
+	if example == nil {
+		return d.noSuchSeries(ctx, series)
+	}
+	for i, matcher := range matchers {
+		if isName(matcher) {
+			continue
+		}
+		// As long as the example matches, there is no need to ask.
+		if matcher.Matches(example[matcher.Name]) {
+			continue
+		}
+		if next := d.oneOf(ctx, selectorOf(matchers[:i+1]...)); next != nil {
+			example = next
+			continue
+		}
+		present := d.valuesOf(ctx, matcher.Name, matchers[:i])
+		if slices.Equal(present, []string{`""`}) {
+			lacking := d.missingLabel(matcher, series, example)
+			lacking.lasting = i == 1 || d.oneOf(ctx, selectorOf(matchers[0], carrying(matcher.Name))) == nil
+			return lacking
+		}
+		return d.otherValues(matcher, present)
+	}
+	return removesAll("an offset or @ on " + series)
+}
+
+func (d diagnosis) noSuchSeries(ctx context.Context, series string) fault {
+	missing := fault{
+		key: queryKey, cause: fmt.Sprintf("no series %s has a sample in the last 5 minutes", series),
+		fix: "see that the exporter is scraped; for a series that comes and goes, set default",
+	}
+	if similar := d.nearestSeries(ctx, series); similar != "" && similar != series {
+		missing.cause += ", but there is " + similar
+		missing.fix = "write " + similar + " if that is meant"
+		missing.lasting = normalized(similar) == normalized(series)
+	}
+	return missing
+}
+
+func (d diagnosis) missingLabel(matcher *promlabels.Matcher, series string, example labelSet) fault {
+	label, like := matcher.Name, example.like(matcher.Name)
+	lacking := fault{
+		key:   queryKey,
+		cause: fmt.Sprintf("the matcher %s excludes everything: the series have no label %s; one is %s%s", matcher, label, series, example),
+		fix:   "remove the matcher on " + label,
+	}
+	rank := d.rank(matcher)
+	if rank >= namespaceRank {
+		lacking.key = "resources.overrides." + label
+	}
+	switch {
+	case rank == namespaceRank && like != "":
+		lacking.fix = fmt.Sprintf("in resources.overrides, write %s: {resource: namespace} in place of %s", like, label)
+	case rank == namespaceRank && d.rule.External():
+		lacking.fix = "set resources.namespaced: false, which serves the same series to every namespace"
+	case rank == objectRank && like != "":
+		lacking.fix = fmt.Sprintf("in resources.overrides, map %s in place of %s", like, label)
+	case rank >= namespaceRank:
+		lacking.fix = "add the label when the series is scraped, or serve it from externalRules with resources.namespaced: false"
+	case rank == selectorRank:
+		lacking.key, lacking.fix = "", "select by labels that the series have"
+	case like != "":
+		lacking.fix = fmt.Sprintf("match on %s in place of %s", like, label)
+	}
+	return lacking
+}
+
+func (d diagnosis) otherValues(matcher *promlabels.Matcher, present []string) fault {
+	other := fault{
+		key:   queryKey,
+		cause: fmt.Sprintf("the matcher %s excludes everything: the series have %s = %s", matcher, matcher.Name, values.Abridge(present)),
+		fix:   "match a value that the series have; for a series that comes and goes, set default",
+	}
+	switch rank := d.rank(matcher); {
+	case rank == selectorRank:
+		other.key, other.fix = "", "select a value that the series have"
+	case rank == namespaceRank && d.rule.External():
+		other.key, other.fix = "resources", "ask in such a namespace, or set resources.namespaced: false"
+	case rank >= namespaceRank:
+		other.key, other.fix = "resources", "see that the object is scraped and that this label names it; for an idle object, set default"
+	}
+	return other
+}
