@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/adapter"
+	"github.com/bellows-k8s/bellows/cmd/bellows/internal/compare"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
@@ -30,16 +32,21 @@ type checkReport struct {
 	Warnings int             `json:"warnings"`
 	Findings []rules.Finding `json:"findings"`
 	// Rules is there with --prometheus-url, and Comparisons with --cluster.
-	Rules       []adapter.RuleYield `json:"rules,omitzero"`
-	Comparisons []comparison        `json:"comparisons,omitzero"`
+	Rules       []adapter.RuleYield  `json:"rules,omitzero"`
+	Comparisons []compare.Comparison `json:"comparisons,omitzero"`
+
+	said map[rules.Finding]bool
 }
 
 func newCheckCommand() *cobra.Command {
 	var f checkFlags
 	cmd := &cobra.Command{
 		Use:   "check FILE",
-		Short: "Find mistakes in a rule file, a ConfigMap that wraps one, or Helm values",
-		Long: `Find mistakes in a rule file, a ConfigMap that wraps one, or Helm values. FILE may be - for standard input.
+		Short: "Find mistakes in rules",
+		Long: `Find mistakes in a rule file, Helm values, or manifests that hold either, such as a ConfigMap, a Flux
+HelmRelease or an Argo CD Application. FILE may be - for standard input.
+
+With --prometheus-url it also runs each rule's query for a real object.
 
 It exits with 0 if there is no error, 1 if there is, and 2 if it could not run.`,
 		Example: `  bellows check values.yaml
@@ -71,16 +78,24 @@ It exits with 0 if there is no error, 1 if there is, and 2 if it could not run.`
 }
 
 func (f *checkFlags) check(cmd *cobra.Command, path string) (*checkReport, error) {
-	r := &checkReport{File: path, Findings: []rules.Finding{}}
-	parsed, err := f.readRules(cmd.InOrStdin(), path)
+	r := &checkReport{File: path, Findings: []rules.Finding{}, said: map[rules.Finding]bool{}}
+	data, err := readInput(cmd, path, rules.MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	configs, err := rules.ParseAll(data, f.rules)
 	if finding, ok := errors.AsType[*rules.Finding](err); ok {
-		r.Findings = append(r.Findings, *finding)
+		r.add(*finding)
 	} else if err != nil {
 		return nil, err
-	} else {
-		r.Findings = append(r.Findings, parsed.Check()...)
+	}
+	if f.cluster && len(configs) > 1 {
+		return nil, fmt.Errorf("%s holds %d sets of rules, and --cluster compares one", path, len(configs))
+	}
+	for _, config := range configs {
+		r.add(config.Check()...)
 		if f.cluster || f.options.Backend.URL != "" {
-			if err := f.checkLive(cmd, parsed, r); err != nil {
+			if err := f.checkLive(cmd.Context(), config, r); err != nil {
 				return nil, err
 			}
 		}
@@ -94,37 +109,47 @@ func (f *checkFlags) check(cmd *cobra.Command, path string) (*checkReport, error
 		}
 	}
 	for _, c := range r.Comparisons {
-		if c.Verdict == verdictDiffers {
+		if c.Verdict == compare.Differs {
 			r.Errors++
 		}
 	}
 	return r, nil
 }
 
-func (f *checkFlags) checkLive(cmd *cobra.Command, parsed *rules.Config, r *checkReport) (err error) {
+func (f *checkFlags) checkLive(ctx context.Context, config *rules.Config, r *checkReport) (err error) {
 	var kube *rest.Config
 	if f.cluster || f.kube.path != "" {
-		if kube, _, err = f.kube.load(); err != nil {
+		kube, _, err = f.kube.load()
+		if err != nil {
 			return err
 		}
 	}
-	metrics, err := f.startAdapter(cmd.Context(), parsed, kube)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	metrics, err := f.startAdapter(ctx, config, kube)
 	if err != nil {
 		return err
 	}
-	var live []rules.Finding
-	if r.Rules, live, err = metrics.Survey(cmd.Context()); err != nil {
+	yields, findings, err := metrics.Try(ctx)
+	if err != nil {
 		return err
 	}
-	for _, finding := range live {
-		if !slices.Contains(r.Findings, finding) {
+	r.Rules = append(r.Rules, yields...)
+	r.add(findings...)
+	if f.cluster {
+		r.Comparisons, err = compare.HPAs(ctx, kube, f.kube.namespace, metrics, f.tolerance)
+	}
+	return err
+}
+
+// add leaves out what has been said, as when the file and the backend show the same clash.
+func (r *checkReport) add(findings ...rules.Finding) {
+	for _, finding := range findings {
+		if !r.said[finding] {
+			r.said[finding] = true
 			r.Findings = append(r.Findings, finding)
 		}
 	}
-	if f.cluster {
-		r.Comparisons, err = compareHPAs(cmd.Context(), kube, f.kube.namespace, metrics, f.tolerance)
-	}
-	return err
 }
 
 func (r *checkReport) print(out io.Writer) {
@@ -154,18 +179,12 @@ func (r *checkReport) print(out io.Writer) {
 		fmt.Fprintln(table, "\nHPA\tMETRIC\tNOW\tBELLOWS\tVERDICT")
 	}
 	for _, c := range r.Comparisons {
-		fmt.Fprintf(table, "%s/%s\t%s\t%s\t%s\t%s\n", c.Namespace, c.HPA, c.Metric, c.Present, c.Bellows, strings.TrimSuffix(c.Verdict+": "+c.Detail, ": "))
+		verdict := strings.TrimSuffix(c.Verdict+": "+c.Detail, ": ")
+		fmt.Fprintf(table, "%s/%s\t%s\t%s\t%s\t%s\n", c.Namespace, c.HPA, c.Metric, c.Present, c.Bellows, verdict)
 	}
 	_ = table.Flush()
 	if len(r.Findings)+len(r.Rules)+len(r.Comparisons) > 0 {
 		fmt.Fprintln(out)
 	}
 	fmt.Fprintf(out, "%s: %s, %s\n", r.File, counted(r.Errors, "error"), counted(r.Warnings, "warning"))
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

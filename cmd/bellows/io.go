@@ -52,7 +52,8 @@ func (f *outputFormat) String() string {
 }
 
 func (f *outputFormat) Set(value string) error {
-	if f.json = value == "json"; !f.json && value != "text" {
+	f.json = value == "json"
+	if !f.json && value != "text" {
 		return errors.New("must be text or json")
 	}
 	return nil
@@ -82,3 +83,10 @@ func (f *outputFormat) write(out io.Writer, r printable) error {
 
 // silenceLog is for commands that print the same facts as their result.
 func silenceLog() { klog.SetLogger(logr.Discard()) }
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

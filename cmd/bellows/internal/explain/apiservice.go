@@ -1,0 +1,95 @@
+package explain
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	"github.com/bellows-k8s/bellows/adapter"
+)
+
+// route is how the API server passes on the requests for a group.
+type route struct {
+	steps []adapter.Step
+	// open is false only if no APIService can answer for certain.
+	open bool
+	// apiService is the one that answers, or else one that is registered, or else "". The rest is about that one.
+	apiService, version string
+	service             struct{ Namespace, Name string }
+}
+
+func (r *route) say(format string, args ...any) {
+	r.steps = append(r.steps, adapter.Step{Name: stepAPIService, Text: fmt.Sprintf(format, args...)})
+}
+
+// provider names whoever answers.
+func (r *route) provider() string {
+	if r.service.Name == "" {
+		return "the cluster's provider"
+	}
+	return fmt.Sprintf("Service %s/%s", r.service.Namespace, r.service.Name)
+}
+
+func routeOf(ctx context.Context, kube *rest.Config, group string) *route {
+	r := &route{version: "v1beta1"}
+	for _, version := range []string{"v1beta1", "v1beta2"} {
+		var object struct {
+			Spec struct {
+				Service struct{ Namespace, Name string }
+			}
+			Status struct{ Conditions []metav1.Condition }
+		}
+		name := version + "." + group
+		err := GetJSON(ctx, kube, &object, nil, "/apis/apiregistration.k8s.io/v1/apiservices", name)
+		if apierrors.IsNotFound(err) {
+			continue
+		}
+		if err != nil {
+			r.open = true
+			r.say("cannot read %s: %v", name, err)
+			return r
+		}
+		to := object.Spec.Service
+		if !r.open {
+			r.apiService, r.version, r.service = name, version, to
+		}
+		switch condition := meta.FindStatusCondition(object.Status.Conditions, "Available"); {
+		case condition == nil:
+			r.say("%s has not been checked yet", name)
+		case condition.Status == metav1.ConditionTrue:
+			r.open = true
+			r.say("%s is available, from Service %s/%s", name, to.Namespace, to.Name)
+		default:
+			r.say("%s is NOT available from Service %s/%s: %s: %s", name, to.Namespace, to.Name, condition.Reason, condition.Message)
+		}
+	}
+	if r.apiService == "" {
+		r.say("no APIService is registered for %s, so HPAs cannot read it; the chart registers one once its values have rules for it", group)
+	}
+	return r
+}
+
+// GetJSON reads an object from the API server, with no need for its type to be registered.
+func GetJSON[T any](ctx context.Context, kube *rest.Config, into *T, query url.Values, path ...string) error {
+	client, err := discovery.NewDiscoveryClientForConfig(kube)
+	if err != nil {
+		return err
+	}
+	request := client.RESTClient().Get().AbsPath(path...).MaxRetries(0)
+	for name := range query {
+		request = request.Param(name, query.Get(name))
+	}
+	result := request.Do(ctx)
+	if err := result.Error(); err != nil {
+		return err
+	}
+	body, _ := result.Raw()
+	return json.Unmarshal(body, into)
+}
