@@ -153,12 +153,12 @@ func TestTheChartsDefaultRules(t *testing.T) {
 	assert.Contains(t, findings[0].Cause, "twice the true value")
 	assert.Contains(t, findings[0].Fix, `container!=""`)
 	for series, want := range map[string]string{
-		"container_cpu_usage_seconds_total": `cpu_usage = sum(rate(container_cpu_usage_seconds_total{pod="a",container!="POD"}[5m])) by (pod)`,
-		"container_fs_reads_total":          `fs_reads = sum(rate(container_fs_reads_total{pod="a",container!="POD"}[5m])) by (pod)`,
-		"container_memory_rss":              `memory_rss = sum(container_memory_rss{pod="a",container!="POD"}) by (pod)`,
-		"inflight":                          `inflight = sum(inflight{pod="a"}) by (pod)`,
-		"requests_total":                    `requests = sum(rate(requests_total{pod="a"}[5m])) by (pod)`,
-		"busy_seconds_total":                `busy = sum(rate(busy_seconds_total{pod="a"}[5m])) by (pod)`,
+		"container_cpu_usage_seconds_total": `cpu_usage = sum by (pod) (rate(container_cpu_usage_seconds_total{pod="a",container!="POD"}[5m]))`,
+		"container_fs_reads_total":          `fs_reads = sum by (pod) (rate(container_fs_reads_total{pod="a",container!="POD"}[5m]))`,
+		"container_memory_rss":              `memory_rss = sum by (pod) (container_memory_rss{pod="a",container!="POD"})`,
+		"inflight":                          `inflight = sum by (pod) (inflight{pod="a"})`,
+		"requests_total":                    `requests = sum by (pod) (rate(requests_total{pod="a"}[5m]))`,
+		"busy_seconds_total":                `busy = sum by (pod) (rate(busy_seconds_total{pod="a"}[5m]))`,
 	} {
 		var served []string
 		for _, rule := range config.Custom {

@@ -80,7 +80,7 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 		"a chain in seriesQuery":   {fileWith("seriesQuery", repeat("a + ", 100_000)+"a", 0), depth},
 		"a regex in a query":       {query(`a{b=~"`+repeat("a{1000}", 3000)+`"}`, 0), regex},
 		"a regex in name.matches":  {fileWith("name", `{matches: "`+repeat("a{1000}", 3000)+`"}`, 0), regex},
-		"many loops":               {query("a<<range 40000>><<end>>", 4000), work},
+		"many loops":               {query("a<<range 40000>><<end>>", 100), work},
 		"many chains":              {query(repeat("a + ", 900)+"a", 4000), work},
 		"many regexes":             {fileWith("seriesFilters", `[{is: "`+repeat("a{1000}", 100)+`"}]`, 4000), work},
 		"many guards":              {query(repeat("a<<.LabelValuesByName.pod>>"+repeat(" ", 200), 4000), 0), work},

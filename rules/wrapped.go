@@ -1,7 +1,6 @@
 package rules
 
 import (
-	_ "embed"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,13 +8,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bellows-k8s/bellows/deploy"
 	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
 // chartDefaults are the rules that the Helm chart adds unless rules.default is false.
-//
-//go:embed defaults.yaml
-var chartDefaults []byte
+var chartDefaults = deploy.DefaultRules()
 
 // ParseWrapped is Parse for a file that may wrap its rules: Helm values, or manifests such as a ConfigMap,
 // a Flux HelmRelease or an Argo CD Application. Lines are those of the outer file.

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/want")
@@ -145,6 +147,9 @@ func FuzzConvert(f *testing.F) {
 		require.NoError(t, err)
 		require.Len(t, after, len(before))
 		for i := range before {
+			if before[i].Kind == HPA && before[i].object.madeByKEDA() {
+				before[i].Autoscaler.Spec.Zero = &v1alpha1.Zero{Wake: v1alpha1.WakeAlways}
+			}
 			assert.True(t, equality.Semantic.DeepEqual(before[i].Autoscaler.Spec, after[i].Autoscaler.Spec), "the meaning is kept")
 		}
 	})

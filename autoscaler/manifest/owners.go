@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 )
 
 // trackingKeys start the labels and annotations by which a tool knows an object as its own. A tool that
@@ -91,8 +93,10 @@ func dropEntries(metadata *yaml.Node, section string, unwanted func(key, value s
 	return dropped
 }
 
-// leaveKEDA says what KEDA did for the workload outside its HPA.
+// leaveKEDA makes up for what KEDA did for the workload outside its HPA, or says what the user must.
 func (o *object) leaveKEDA() {
+	setText(child(get(o.node, "spec"), "zero", yaml.MappingNode), "wake", string(v1alpha1.WakeAlways))
+	o.edited("set spec.zero.wake to Always, so that a workload that KEDA left at zero wakes")
 	o.sources(func(path, _ string, source *yaml.Node) {
 		if get(source, "metric", "selector", "matchLabels", "scaledobject.keda.sh/name") != nil {
 			o.warn(fmt.Sprintf("%s: KEDA serves %.253q only while the ScaledObject exists; name a metric of your rules before you delete that",

@@ -118,8 +118,9 @@ func TestExplainInThePodNeedsNoFlags(t *testing.T) {
 	require.NoError(t, err)
 	explain, err := c.Run(binary, inPod, "explain", "pods/inflight", "-n", c.namespace)
 	require.NoError(t, err)
-	assert.Zero(t, explain.ExitCode())
-	assert.Regexp(t, `(?s)^pods/inflight\n.*web-1 = 7\n$`, explain.Log())
+	// This copy is not the one that is registered, so no caller gets its value.
+	assert.Equal(t, 1, explain.ExitCode())
+	assert.Regexp(t, `(?s)^pods/inflight\n.*a caller gets NO value.*web-1 = 7\n`, explain.Log())
 }
 
 func TestExplainAnAutoscalersDecision(t *testing.T) {
@@ -154,4 +155,20 @@ func TestConvertedManifestsAreAcceptedBothWays(t *testing.T) {
 			assert.Contains(t, applied, kind, input)
 		}
 	}
+}
+
+func TestAConvertedAutoscalerOutlivesTheOwnerOfItsHPA(t *testing.T) {
+	c := shared(t)
+	c.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: owner}}`)
+	uid := c.kubectl("get", "configmap", "owner", "-o", "jsonpath={.metadata.uid}")
+	metadata := "metadata: {name: web, labels: {app.kubernetes.io/managed-by: keda-operator}, " +
+		"ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: " + uid + "}]}"
+	c.apply(strings.Replace(scalerManifest("autoscaling/v2", "HorizontalPodAutoscaler", "web", "web", "maxReplicas: 2"), "metadata: {name: web}", metadata, 1))
+	out, code := c.command("convert", c.file(c.kubectl("get", "hpa", "web", "-o", "yaml")))
+	require.Zero(t, code, out)
+	c.apply(out)
+
+	c.kubectl("delete", "configmap", "owner")
+	c.eventually(func(t *assert.CollectT) { assert.Empty(t, c.kubectl("get", "hpa", "-o", "name")) })
+	assert.Equal(t, "Always", c.kubectl("get", "autoscaler", "web", "-o", "jsonpath={.spec.zero.wake}{.metadata.ownerReferences}"))
 }

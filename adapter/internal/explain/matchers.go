@@ -63,11 +63,8 @@ func (d diagnosis) firstExcluding(ctx context.Context, matchers []*promlabels.Ma
 		return d.noSuchSeries(ctx, series)
 	}
 	for i, matcher := range matchers {
-		if isName(matcher) {
-			continue
-		}
 		// As long as the example matches, there is no need to ask.
-		if matcher.Matches(example[matcher.Name]) {
+		if isName(matcher) || matcher.Matches(example[matcher.Name]) {
 			continue
 		}
 		if next := d.oneOf(ctx, selectorOf(matchers[:i+1]...)); next != nil {
@@ -77,7 +74,9 @@ func (d diagnosis) firstExcluding(ctx context.Context, matchers []*promlabels.Ma
 		present := d.valuesOf(ctx, matcher.Name, matchers[:i])
 		if slices.Equal(present, []string{`""`}) {
 			lacking := d.missingLabel(matcher, series, example)
-			lacking.lasting = i == 1 || d.oneOf(ctx, selectorOf(matchers[0], carrying(matcher.Name))) == nil
+			// A label such as error may come only with the series that the default stands in for.
+			mayCome := d.rank(matcher) == ruleRank && d.rule.Default != nil && example.like(matcher.Name) == ""
+			lacking.lasting = !mayCome && (i == 1 || d.oneOf(ctx, selectorOf(matchers[0], carrying(matcher.Name))) == nil)
 			return lacking
 		}
 		return d.otherValues(matcher, present)
@@ -104,6 +103,9 @@ func (d diagnosis) missingLabel(matcher *promlabels.Matcher, series string, exam
 		key:   queryKey,
 		cause: fmt.Sprintf("the matcher %s excludes everything: the series have no label %s; one is %s%s", matcher, label, series, example),
 		fix:   "remove the matcher on " + label,
+	}
+	if matcher.Value == standIn {
+		lacking.cause = fmt.Sprintf("each request matches on %s, but the series have no label %[1]s; one is %s%s", label, series, example)
 	}
 	rank := d.rank(matcher)
 	if rank >= namespaceRank {

@@ -21,7 +21,6 @@ const (
 	// unknownObject marks the request's matchers in a query that is rendered only to be read.
 	unknownObject = "bellows0unknown"
 	defaultIfKey  = "defaultIf"
-	groupByFix    = "aggregate by (<<.GroupBy>>), and read series that have that label"
 )
 
 func requestFor(target catalog.Binding, namespace, object string) rules.Request {
@@ -138,7 +137,9 @@ func (d diagnosis) whyNoValue(ctx context.Context, query string, rows []prom.Sam
 		return fault{key: queryKey, cause: cause, fix: "put <<.LabelMatchers>> in each selector"}
 	}
 	cause := fmt.Sprintf("its rows lack the label %s, and so describe no object; one is %s", label, labelSet(rows[0].Labels))
-	return fault{key: queryKey, cause: cause, fix: groupByFix, lasting: true}
+	// A query that keeps the namespace's label may be meant for the namespace's own metric.
+	lasting := rows[0].Labels[d.request.NamespaceLabel] == ""
+	return fault{key: queryKey, cause: cause, fix: "aggregate by (<<.GroupBy>>), and read series that have that label", lasting: lasting}
 }
 
 // beforeFallback returns x of a query "x or vector(0)", or nil.

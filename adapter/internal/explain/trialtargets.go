@@ -38,7 +38,11 @@ func (t *trial) tryTargets(ctx context.Context) {
 	}
 	if len(targets) == 0 {
 		t.tryTarget(ctx, namespaces[0])
-		t.noteUnusedOverrides(ctx, namespaces[0].Series)
+		if mapped, _ := t.rule.MappedLabels(); len(mapped) > 0 {
+			t.noteUnusedOverrides(ctx, namespaces[0].Series)
+		}
+		// The namespace's own metric does not excuse a rule that is plainly meant for objects.
+		t.served = t.served && !slices.ContainsFunc(t.faults, func(f fault) bool { return f.lasting })
 		return
 	}
 	_, mapsByOverrides := t.rule.MappedLabels()
@@ -51,12 +55,6 @@ func (t *trial) tryTargets(ctx context.Context) {
 		if t.rejected {
 			return
 		}
-	}
-	// A query that keeps only the namespace's label serves the namespace's own metric.
-	if !t.served && len(namespaces) > 0 && slices.ContainsFunc(t.faults, func(f fault) bool { return f.fix == groupByFix }) {
-		faults := t.faults
-		t.tryTarget(ctx, namespaces[0])
-		t.faults = faults
 	}
 }
 
@@ -154,7 +152,7 @@ func (t *trial) noteUnusedOverrides(ctx context.Context, series string) {
 	if example == nil {
 		return
 	}
-	if len(mapped) == 0 && !t.served {
+	if len(mapped) == 0 {
 		cause := fmt.Sprintf("no series carries a label that is mapped to a resource; one is %s%s", series, example)
 		t.note(fault{key: "resources", cause: cause, fix: "map the namespace's and the object's labels in resources.overrides"})
 	}
@@ -165,11 +163,15 @@ func (t *trial) noteUnusedOverrides(ctx context.Context, series string) {
 			continue
 		}
 		fix := fmt.Sprintf("map a label that the series have in place of %s", label)
-		if like := example.like(label); like != "" {
+		like := example.like(label)
+		if slices.Contains(mapped, like) {
+			like = ""
+		}
+		if like != "" {
 			fix = fmt.Sprintf("in resources.overrides, map %s in place of %s", like, label)
 		}
 		cause := fmt.Sprintf("the series have no label %s, so nothing is served by it; one is %s%s", label, series, example)
-		t.note(fault{key: "resources.overrides." + label, cause: cause, fix: fix, lasting: onlyThose && carriesNone})
+		t.note(fault{key: "resources.overrides." + label, cause: cause, fix: fix, lasting: onlyThose && (carriesNone || like != "")})
 	}
 }
 

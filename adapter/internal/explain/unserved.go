@@ -62,7 +62,11 @@ func (q *inquiry) whyUnserved(
 	return fault{key: "resources", cause: cause, fix: "add to resources.overrides: " + override(label, asked.Resource)}, true
 }
 
+// singular undoes the usual plural endings.
 func singular(resource schema.GroupResource) string {
+	if stem, found := strings.CutSuffix(resource.Resource, "ies"); found {
+		return stem + "y"
+	}
 	if strings.HasSuffix(resource.Resource, "sses") {
 		return strings.TrimSuffix(resource.Resource, "es")
 	}
@@ -71,7 +75,7 @@ func singular(resource schema.GroupResource) string {
 
 func override(label string, resource schema.GroupResource) string {
 	if resource.Group == "" {
-		return fmt.Sprintf("%s: {resource: %s}", label, resource.Resource)
+		return fmt.Sprintf("%s: {resource: %s}", label, singular(resource))
 	}
 	return fmt.Sprintf("%s: {group: %s, resource: %s}", label, resource.Group, resource.Resource)
 }

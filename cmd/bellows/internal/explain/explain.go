@@ -102,6 +102,14 @@ func answerOf(values readings, err error) answer {
 	return answer{true, values, err}
 }
 
+func (a answer) String() string {
+	summary := compare.Summarize(a.values, nil)
+	if summary.Pods == 1 {
+		summary.Pods = 0
+	}
+	return summary.String()
+}
+
 func (a answer) hasValue() bool { return a.asked && a.err == nil }
 
 func (e *Explainer) follow(ctx context.Context, r request) Metric {
@@ -133,7 +141,7 @@ func (e *Explainer) follow(ctx context.Context, r request) Metric {
 	case !cluster.hasValue() && !local.hasValue(), cluster.asked && !cluster.hasValue():
 		m.EmptyAt = stepProvider
 	}
-	if m.EmptyAt != "" || differ {
+	if m.EmptyAt != "" || (differ && local.hasValue()) {
 		m.Next = e.nextCommands(r, route, trace)
 	}
 	return m
@@ -157,7 +165,7 @@ func (m *Metric) askCluster(ctx context.Context, r request, route *route) answer
 	case cluster.err != nil:
 		m.say(stepProvider, "%s gets NO value from %s: %v", caller, route.provider(), cluster.err)
 	default:
-		m.say(stepProvider, "%s gets %s from %s", caller, compare.Summarize(cluster.values, nil), route.provider())
+		m.say(stepProvider, "%s gets %s from %s", caller, cluster, route.provider())
 	}
 	return cluster
 }
@@ -179,7 +187,7 @@ func (m *Metric) noteDifference(route *route, cluster, local answer) (differ boo
 	}
 	ours, causes := "no value", []string{"is another provider", "runs other rules", "reads another Prometheus"}
 	if local.hasValue() {
-		ours = compare.Summarize(local.values, nil).String()
+		ours = local.String()
 	}
 	if cluster.hasValue() && local.hasValue() {
 		if verdict, _ := compare.Values(cluster.values, local.values, tolerance); verdict == compare.Agrees {
