@@ -99,7 +99,7 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 
 func TestSetsOfRulesInOneFileShareItsLimits(t *testing.T) {
 	values := "kind: HelmRelease\nspec:\n  values:\n    rules:\n      custom:\n" +
-		"      - &rule {seriesQuery: a, metricsQuery: 'a<<range 40000>><<end>>'}\n" + repeat("      - *rule\n", 10) + "---\n"
+		`      - {seriesQuery: a, metricsQuery: 'a{b=~"` + repeat("a{1000}", 100) + `"}'}` + "\n---\n"
 	_, err := ParseAll([]byte(values), Options{})
 	require.NoError(t, err)
 	_, err = ParseAll([]byte(repeat(values, 50)), Options{})

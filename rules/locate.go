@@ -62,6 +62,9 @@ func (l *locator) found() bool { return len(l.sources) > 0 || l.elsewhere != nil
 func (l *locator) searchFile(documents []*yaml.Node) error {
 	root := documents[0]
 	values := helmValues(root)
+	if err := misplacedRules(values); err != nil {
+		return err
+	}
 	hasManifest := slices.ContainsFunc(documents, func(document *yaml.Node) bool { return hasAny(document, "kind") })
 	if hasManifest || values != nil || !mayBeRuleFile(root) {
 		before := len(l.sources)
@@ -76,6 +79,18 @@ func (l *locator) searchFile(documents []*yaml.Node) error {
 		return secondDocument(documents[1])
 	default:
 		l.sources = append(l.sources, source{root: root})
+	}
+	return nil
+}
+
+// misplacedRules finds rules that have a rule file's keys in Helm values, where the chart would not see them.
+func misplacedRules(values *yaml.Node) error {
+	for _, node := range []*yaml.Node{values, child(values, "rules")} {
+		if hasRules(node, "rules", "externalRules", "resourceRules") {
+			key, _ := entry(node, "externalRules")
+			return fileError(cmp.Or(key, node).Line, "these Helm values have rules under a rule file's keys, which the chart does not read",
+				"in values, rules is called rules.custom, externalRules is rules.external, and resourceRules is rules.resource")
+		}
 	}
 	return nil
 }

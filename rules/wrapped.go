@@ -77,7 +77,7 @@ func helmValues(root *yaml.Node) *yaml.Node {
 		}
 	}
 	section := child(root, "rules")
-	if hasAny(section, "custom", "external", "resource", "existing") ||
+	if hasAny(section, "custom", "external", "resource", "existing", "rules", "externalRules") ||
 		(hasAny(section, "default") && !hasAny(section, "seriesQuery")) ||
 		hasAny(root, "prometheus", "image", "replicas", "logLevel", "autoscaler", "nameOverride", "metricsRelistInterval") {
 		return root
@@ -93,6 +93,9 @@ func addEntry(mapping *yaml.Node, key string, value *yaml.Node) {
 
 // compileValues builds the file that the chart would render.
 func compileValues(values *yaml.Node, options Options, budget *work) (*Config, error) {
+	if err := misplacedRules(values); err != nil {
+		return nil, err
+	}
 	section := yamltree.Get(values, "rules")
 	const fix = "in Helm values, rules has the keys default, custom, external, resource and existing"
 	if section != nil && section.Kind != yaml.MappingNode {

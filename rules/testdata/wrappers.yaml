@@ -212,3 +212,11 @@ text that is not YAML:
         - seriesQuery: a: b
   findings:
   - {severity: error, line: 5, cause: 'mapping values', fix: 'single quotes'}
+values with a rule file's key:
+  file: |
+    rules:
+      default: false
+      externalRules:
+      - {seriesQuery: a, metricsQuery: a}
+  findings:
+  - {severity: error, line: 3, cause: 'the chart does not read', fix: 'externalRules is rules.external'}

@@ -86,6 +86,10 @@ func TestExplainWalksTheWayAndNamesWhereItEnds(t *testing.T) {
 	c.writeLoad(3, pods[0])
 	c.write(lab.Gauge(`load{namespace="$NS",service="api"}`, 5), lab.Gauge(`latency{namespace="elsewhere",queue="mail"}`, 1), backlog("mail", 20))
 	c.hpa("web", "minReplicas: 2, maxReplicas: 2, metrics: ["+onLoad+", "+onBacklog("mail")+"]")
+	// explain also asks the registered copy, which has to have listed the series.
+	c.awaitValues(c.Config, customAPI+"/namespaces/$NS/pods/*/load", map[string]string{pods[0]: "3"})
+	c.awaitValues(c.Config, customAPI+"/namespaces/$NS/services/api/load", map[string]string{"api": "5"})
+	c.awaitValues(c.Config, backlogPath, map[string]string{"queue=mail": "20"})
 	for what, want := range map[string]struct {
 		code  int
 		parts []string

@@ -75,7 +75,7 @@ func (t tracer) Unlisted(ctx context.Context, set *ruleset.Set, key catalog.Key)
 			t.fail(values.StageRule, "%s cannot list its series: %s", rule, prom.Describe(yield.Err))
 		} else {
 			t.fail(values.StageRule,
-				"%s could give %s, but does not: %s matches %d series names, %d pass its filters and %d have a resource label",
+				"%s could give %s, but does not; series names that match %s: %d, that pass its filters: %d, with some resource's label: %d",
 				rule, key, rule.Selector(), yield.Matched, yield.Passed, yield.Mapped)
 		}
 	}
