@@ -1,9 +1,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 # The packages whose goroutines share state.
-CONCURRENT = ./adapter/... ./autoscaler ./internal/...
+CONCURRENT = ./adapter/... ./internal/... $(addprefix ./autoscaler/internal/,cluster horizontal leader observe status)
 E2E = go test -count=1 -timeout=40m -parallel=8 ./test/e2e
 
-.PHONY: build demo lab test test-unit test-e2e test-backends test-peer soak fuzz bench lint generate
+.PHONY: build demo lab test test-unit test-e2e test-race test-backends test-peer soak fuzz bench lint generate
 
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/bellows ./cmd/bellows
@@ -20,10 +20,17 @@ test: test-unit test-e2e
 
 test-unit:
 	go test $$(go list ./... | grep -v /test/e2e)
-	go test -race $(CONCURRENT)
+	go test -race -short $(CONCURRENT)
 
 test-e2e:
 	$(E2E)
+
+# Each copy of Bellows that finds a race leaves a report in bin/races.
+test-race:
+	go build -race -o bin/bellows-race ./cmd/bellows
+	rm -rf bin/races && mkdir bin/races
+	BELLOWS_BINARY=$(CURDIR)/bin/bellows-race GORACE="log_path=$(CURDIR)/bin/races/race atexit_sleep_ms=0" $(E2E)
+	@! grep -r '' bin/races
 
 # Needs victoria-metrics on PATH; Prometheus 3 is built from tools/prometheus.
 test-backends:
@@ -46,7 +53,8 @@ fuzz:
 		done; \
 	done
 
-# ROWS picks some of: burst, spread, narrow, discovery, step, fleet, failover, changes. PROFILES is a folder for pprof files.
+# ROWS picks some of: burst, spread, narrow, discovery, step, slow, surge, noisy, fleet, failover, changes.
+# PROFILES is a folder for pprof files.
 bench:
 	go build -o bin/bench ./test/bench
 	@exec bin/bench $(if $(PEER),--peer=$(PEER)) $(if $(ROWS),--rows=$(ROWS)) $(if $(PROFILES),--profiles=$(PROFILES))

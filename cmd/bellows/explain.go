@@ -64,11 +64,7 @@ func (f *explainFlags) explain(cmd *cobra.Command, what string) error {
 	}
 	ctx := cmd.Context()
 	if subject.Kind == explain.Autoscaler {
-		decision, err := explainDecision(ctx, kube, namespace, subject.Name)
-		if err != nil {
-			return err
-		}
-		return f.output.write(cmd.OutOrStdout(), decision)
+		return explainDecision(cmd, &f.output, kube, namespace, subject.Name)
 	}
 	subject.Selector, err = labels.Parse(f.selector)
 	if err != nil {

@@ -8,10 +8,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -173,4 +175,30 @@ func TestAListIsReadInPages(t *testing.T) {
 		assert.Len(t, selected(t, startOn(t, server), "shop", ""), 1200)
 		assert.Equal(t, 3, server.lists)
 	})
+}
+
+func TestACacheWhoseWatchKeepsFailingIsStaleAndCounted(t *testing.T) {
+	for name, failure := range map[string]error{
+		"the server is away": syscall.ECONNREFUSED,
+		"it sheds load":      apierrors.NewTooManyRequests("later", 1),
+		"it fails":           apierrors.NewInternalError(errors.New("etcd is away")),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			server, cache := start(t)
+			time.Sleep(time.Hour)
+			server.fail(nil, nil)
+			time.Sleep(time.Minute)
+			require.NoError(t, cache.Stale(), "a watch that is quiet, or that ends and starts again, is no failure")
+			before := testutil.ToFloat64(failures.WithLabelValues("pods"))
+
+			server.fail(failure, failure)
+			time.Sleep(staleAfter + time.Second)
+			assert.ErrorContains(t, cache.Stale(), "the watch on pods keeps failing", name)
+			assert.Greater(t, testutil.ToFloat64(failures.WithLabelValues("pods")), before+1, name)
+
+			server.fail(nil, nil)
+			time.Sleep(5 * time.Second)
+			assert.NoError(t, cache.Stale(), name)
+		})
+	}
 }

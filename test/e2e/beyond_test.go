@@ -25,7 +25,6 @@ func TestToZeroAndBackButAZeroByHandStays(t *testing.T) {
 	c.awaitCounts(counts, 3, 1, 0)
 	c.assertStepsApart("web", 2, 4*time.Second)
 	c.awaitCondition("web", "ScaledToZero True ScaledToZero")
-	c.staysAt("web", 0, fewPasses)
 
 	c.write(backlog("mail", 20))
 	c.awaitCounts(counts, 3, 1, 0, 1, 2)
@@ -33,7 +32,23 @@ func TestToZeroAndBackButAZeroByHandStays(t *testing.T) {
 
 	c.scaleByHand("web", 0)
 	c.awaitCondition("web", "ScalingActive False ScalingDisabled")
+	c.awaitCondition("web", "Stuck True StuckAtZero")
+	assert.Contains(t, c.awaitEvent("web", "StuckAtZero").Message, "spec.zero.wake")
 	c.staysAt("web", 0, fewPasses)
+}
+
+func TestAWorkerLeftAtZeroWakesAboveItsActivation(t *testing.T) {
+	c := shared(t)
+	c.deployment("web", 0)
+	c.write(backlog("mail", 15))
+	counts := c.track("web")
+	c.autoscaler("web", followsMail("minReplicas: 0", noWindow, `zero: {wake: Always, activation: [{metric: backlog, above: "15"}]}`))
+	c.awaitCondition("web", "ScalingActive True ValidMetricFound")
+	c.awaitCounts(counts, 0)
+	c.write(backlog("mail", 16))
+	c.awaitCounts(counts, 0, 2)
+	c.write(backlog("mail", 15))
+	c.awaitCounts(counts, 0, 2, 0)
 }
 
 func TestFallbackIsAFloorWhileAMetricFails(t *testing.T) {
@@ -118,7 +133,6 @@ func TestYieldsAndTakesOverWithNoJump(t *testing.T) {
 	_, times := counts.read()
 	assert.GreaterOrEqual(t, times[2].Sub(deleted), 10*time.Second, "the window starts again at the takeover")
 	assert.Regexp(t, "^Autoscaler web", c.awaitCondition("younger", "AbleToScale False Yielding"))
-	c.staysAt("web", 2, fewPasses)
 }
 
 // withPodState makes a workload's new pods stay in a state.

@@ -70,6 +70,17 @@ func (c *cluster) eventually(check func(t *assert.CollectT)) {
 	require.EventuallyWithT(c.t, check, patience, poll)
 }
 
+// receive waits for a value, or for the channel to be closed.
+func receive[T any](t *testing.T, from <-chan T) (value T) {
+	t.Helper()
+	select {
+	case value = <-from:
+	case <-time.After(patience):
+		require.FailNow(t, "nothing came in time")
+	}
+	return value
+}
+
 // values returns a metrics API reply's quantities, by object or by the labels of an external item.
 func values(t require.TestingT, reply lab.Reply) map[string]string {
 	require.NoError(t, reply.Err())

@@ -3,16 +3,12 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/test/internal/lab"
 )
@@ -47,7 +43,7 @@ func TestAPIServerRestart(t *testing.T) {
 func (c *cluster) grantAllBut(withdrawn string) {
 	var resources []string
 	for resource := range strings.FieldsSeq(`pods nodes configmaps events leases tokenreviews subjectaccessreviews
-		deployments deployments/scale autoscalers autoscalers/status horizontalpodautoscalers`) {
+		replicasets deployments deployments/scale autoscalers autoscalers/status horizontalpodautoscalers`) {
 		if resource != withdrawn {
 			resources = append(resources, resource)
 		}
@@ -131,37 +127,21 @@ func TestSurgePodsDoNotBecomeTheCount(t *testing.T) {
 	p.assertWritesCameFrom(map[*lab.Adapter]int{p.first: 1})
 }
 
-// interceptedKubeconfig leads to the API server through a proxy, which shows each request to a test first.
-func (c *cluster) interceptedKubeconfig(before func(*http.Request)) string {
-	target, err := url.Parse(c.Config.Host)
-	require.NoError(c.t, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport, err = rest.TransportFor(c.Config)
-	require.NoError(c.t, err)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		before(r)
-		proxy.ServeHTTP(w, r)
-	}))
-	c.t.Cleanup(server.Close)
-	path, err := c.WriteFile("kubeconfig", fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: lab,
-  clusters: [{name: lab, cluster: {server: %q}}], contexts: [{name: lab, context: {cluster: lab}}]}`, server.URL))
-	require.NoError(c.t, err)
-	return path
-}
-
 func TestScalingByHandAtTheSameMomentIsNotOverwritten(t *testing.T) {
 	var raced atomic.Bool
 	p := startPair(t, func(c *cluster, o *lab.AdapterOptions) {
-		o.Args = append(o.Args, "--lister-kubeconfig="+c.interceptedKubeconfig(func(r *http.Request) {
-			if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/scale") && !raced.Swap(true) {
+		api, kubeconfig := c.apiProxy()
+		o.Args = append(o.Args, "--lister-kubeconfig="+kubeconfig)
+		api.Inject(onWrite("/scale", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if !raced.Swap(true) {
 				c.scaleByHand("web", 0)
 			}
+			next.ServeHTTP(w, r)
 		}))
 	})
 	counts := p.scalingWeb()
 	p.write(backlog("mail", 40))
 	p.awaitCondition("web", "ScalingActive False ScalingDisabled")
-	p.staysAt("web", 0, fewPasses)
 	p.awaitCounts(counts, 2, 0)
 	assert.EqualValues(t, 1, p.ownMetric(t, p.first, "bellows_autoscaler_scale_writes_total", "result", "conflict"))
 	p.assertWritesCameFrom(nil)

@@ -38,7 +38,6 @@ func TestKilledLeaderLeavesItsWindowsAndBudgetsToTheOther(t *testing.T) {
 	p.first.Kill()
 	p.write(backlog("mail", 40))
 	p.awaitCounts(web, 2, 4)
-	time.Sleep(fewPasses)
 	after := p.status(t, "held").Decision
 	assert.True(t, after.Time.After(before.Time.Time))
 	assert.Equal(t, before.ScaleDownAt, after.ScaleDownAt, "the window goes on where it was")
@@ -55,14 +54,17 @@ func TestSIGTERMHandsOverAndFinishesRequests(t *testing.T) {
 	p.proxy.Inject(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if strings.Contains(r.Form.Get("query"), "slow") {
 			arrive()
-			<-release
+			select {
+			case <-release:
+			case <-r.Context().Done():
+			}
 		}
 		next.ServeHTTP(w, r)
 	})
 	p.awaitValues(p.first.Config, backlogPath, map[string]string{"queue=slow": "7"})
-	reply := make(chan lab.Reply)
+	reply := make(chan lab.Reply, 1)
 	go func() { reply <- p.get(p.first.Config, backlogPath+"?labelSelector=queue=slow") }()
-	<-arrived
+	receive(t, arrived)
 	leases, err := p.Client.CoordinationV1().Leases("default").Watch(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
 	defer leases.Stop()
@@ -70,11 +72,14 @@ func TestSIGTERMHandsOverAndFinishesRequests(t *testing.T) {
 	p.first.Signal(syscall.SIGTERM)
 	p.awaitLeader(p.second)
 	close(release)
-	assert.Equal(t, map[string]string{"queue=slow": "7"}, values(t, <-reply))
+	assert.Equal(t, map[string]string{"queue=slow": "7"}, values(t, receive(t, reply)))
 	assert.Zero(t, p.first.ExitCode())
-	p.eventually(func(t *assert.CollectT) {
-		assert.Empty(t, *(<-leases.ResultChan()).Object.(*coordinationv1.Lease).Spec.HolderIdentity, "the Lease is given up, not left to run out")
-	})
+	for deadline := time.Now().Add(patience); ; {
+		if *receive(t, leases.ResultChan()).Object.(*coordinationv1.Lease).Spec.HolderIdentity == "" {
+			break
+		}
+		require.True(t, time.Now().Before(deadline), "the Lease is given up, not left to run out")
+	}
 }
 
 func TestFrozenLeaderWritesNothingAndServesOn(t *testing.T) {
@@ -99,7 +104,7 @@ func TestFrozenLeaderWritesNothingAndServesOn(t *testing.T) {
 		freeze()
 		_, _ = io.WriteString(w, replyStart+`{"metric":{},"value":[1,"90"]}]}}`)
 	})
-	<-frozen
+	receive(t, frozen)
 	p.write(backlog("mail", 30))
 	p.awaitCounts(counts, 2, 3)
 

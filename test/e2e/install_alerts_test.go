@@ -59,12 +59,21 @@ func TestAlertsMatchWhenTheirTroubleOccurs(t *testing.T) {
 		"maxed":   "maxReplicas: 2, metrics: [" + onBacklog("mail") + "]",
 		"pinned":  "minReplicas: 2, maxReplicas: 2, metrics: [" + onBacklog("mail") + "]",
 		"blind":   "maxReplicas: 9, metrics: [" + onBacklog("unknown") + "]",
+		"invalid": followsMail(`zero: {activation: [{metric: typo, above: "1"}]}`),
+		"lost":    followsMail("scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: typo}"),
+		"parked":  followsMail(),
+		"never":   followsMail(scheduleEnding("0 0 30 2 *")),
 	} {
 		c.deployment(name, 1)
 		c.autoscaler(name, spec)
 	}
 	c.awaitCondition("pinned", "ScalingLimited True TooManyReplicas")
-	troubled := []string{"BellowsAutoscalerMaxedOut maxed", "BellowsAutoscalerMetricsFailing blind"}
+	c.awaitReplicas("parked", 3)
+	c.scaleByHand("parked", 0)
+	troubled := []string{
+		"BellowsAutoscalerMaxedOut maxed", "BellowsAutoscalerMetricsFailing blind", "BellowsAutoscalerDegraded never",
+		"BellowsAutoscalerStuck invalid", "BellowsAutoscalerStuck lost", "BellowsAutoscalerStuck parked",
+	}
 	awaitAlerts(troubled...)
 
 	require.NoError(t, os.WriteFile(c.bellows.RulesPath, []byte("rulez: []"), 0o600))

@@ -132,3 +132,11 @@ func (c *cluster) proxy() *lab.Proxy {
 	c.t.Cleanup(p.Close)
 	return p
 }
+
+// apiProxy returns a proxy in front of the API server, and a kubeconfig that leads through it.
+func (c *cluster) apiProxy() (_ *lab.Proxy, kubeconfig string) {
+	p, kubeconfig, err := c.NewAPIProxy()
+	require.NoError(c.t, err)
+	c.t.Cleanup(p.Close)
+	return p, kubeconfig
+}

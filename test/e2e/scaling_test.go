@@ -70,7 +70,7 @@ func TestPodsMetricScalesUpAndDown(t *testing.T) {
 func TestEveryKindOfTargetIsScaled(t *testing.T) {
 	c := shared(t)
 	c.write(backlog("mail", 30))
-	c.installCRD("Rollout", "Namespaced", "scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas, labelSelectorPath: .status.selector}")
+	c.installCRD("Rollout", "Namespaced", withScale)
 	c.apply(`{apiVersion: example.com/v1, kind: Rollout, metadata: {name: rollout}, spec: {replicas: 1}, status: {selector: app=rollout}}`)
 	versions := map[string]string{"StatefulSet": "apps/v1", "ReplicaSet": "apps/v1", "ReplicationController": "v1", "Rollout": "example.com/v1"}
 	for kind, version := range versions {
@@ -164,6 +164,10 @@ func TestBadSpecsAreRefusedOrBecomeAConditionOfTheirOwn(t *testing.T) {
 		followsMail("minReplicas: 11"):                              "must not be above maxReplicas",
 		"minReplicas: 0, maxReplicas: 2, metrics: [" + onLoad + "]": "needs an Object or External metric",
 		followsMail("syncPeriod: 10ms"):                             "from 1s to 1h",
+		followsMail("warmUp: 2h"):                                   "from 0s to 1h",
+		followsMail(scheduleEnding("0 25 * * *")):                   "hour 0-23",
+		followsMail(scheduleEnding("0 9 * *")):                      "five cron fields",
+		followsMail(scheduleEnding("0 9 * * 1-8")):                  "weekday 0-7",
 		followsMail("mode: dryrun"):                                 "DryRun",
 		"maxReplicas: 2, metrics: [{type: Pods}]":                   "set the one block that type names",
 		`maxReplicas: 2, metrics: [{type: Pods, pods: {metric: {name: load}, target: {type: Utilization, averageUtilization: 50}}}]`: "Pods target",
@@ -171,17 +175,49 @@ func TestBadSpecsAreRefusedOrBecomeAConditionOfTheirOwn(t *testing.T) {
 		assert.ErrorContains(t, c.Apply(t.Context(), c.namespace, scalerManifest("autoscaling.bellows.io/v1alpha1", "Autoscaler", "bad", "web", spec)), message)
 	}
 	for name, test := range map[string]struct{ spec, reason, field string }{
-		"cron":     {followsMail(`schedules: [{start: "0 25 * * *", end: "0 9 * * *", minReplicas: 2}]`), "InvalidSpec", "spec.schedules[0].start"},
-		"zone":     {followsMail(`schedules: [{start: "0 8 * * *", end: "0 9 * * *", timeZone: Mars/Olympus, minReplicas: 2}]`), "InvalidSpec", "spec.schedules[0].timeZone"},
-		"quantity": {strings.Replace(followsMail(), `"10"`, `"1e1.5"`, 1), "InvalidSpec", "spec"},
-		"missing":  {followsMail(), "FailedGetScale", "spec.scaleTargetRef"},
+		"activation": {followsMail(`zero: {activation: [{metric: typo, above: "5"}]}`), "InvalidSpec", "spec.zero.activation[0].metric"},
+		"quantity":   {strings.Replace(followsMail(), `"10"`, `"1e1.5"`, 1), "InvalidSpec", "spec"},
+		"missing":    {followsMail(), "FailedGetScale", "spec.scaleTargetRef"},
 	} {
 		c.autoscaler(name, test.spec)
 		assert.Contains(t, c.awaitCondition(name, "AbleToScale False "+test.reason), test.field)
 	}
 	c.deployment("web", 1)
 	c.write(backlog("mail", 30))
-	c.autoscaler("web", followsMail())
+	c.autoscaler("web", followsMail(scheduleEnding("0 0 30 2 *")))
 	c.awaitReplicas("web", 3)
-	require.Contains(t, c.kubectl("get", "autoscalers"), "quantity")
+	assert.Contains(t, c.awaitCondition("web", "InvalidSchedule True InvalidSchedule"), "spec.schedules[0].end")
+	require.Regexp(t, `(?s)missing .* NoTarget .*quantity .* Invalid .*web .* BadSchedule `, c.kubectl("get", "bas"))
+
+	for _, line := range []string{"0 0 * * 7", "@daily", " 05,59  09-23/12 1-31 JAN-dec ? ", "*/90 * * * fri-sun"} {
+		c.autoscaler("web", followsMail(scheduleEnding(line)))
+		c.awaitCondition("web", "InvalidSchedule False SchedulesValid")
+	}
+}
+
+func scheduleEnding(line string) string {
+	return fmt.Sprintf(`schedules: [{start: "0 8 * * *", end: %q, minReplicas: 2}]`, line)
+}
+
+// The schema refuses this line now, but an earlier one stored it.
+func TestAStoredCronLineThatIsNowRefusedStopsNothing(t *testing.T) {
+	c := own(t, lab.Options{})
+	const rule = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/schedules/items/properties/end/x-kubernetes-validations"
+	c.kubectl("patch", "crd", "autoscalers.autoscaling.bellows.io", "--type=json", "-p", `[{"op":"remove","path":"`+rule+`"}]`)
+	apply := func(name string, flags ...string) error {
+		manifest := scalerManifest("autoscaling.bellows.io/v1alpha1", "Autoscaler", name, "web", followsMail(scheduleEnding("0 25 * * *")))
+		_, err := c.Command(t.Context(), "kubectl", append([]string{"apply", "-n", c.namespace, "-f", c.file("# YAML\n" + manifest)}, flags...)...)
+		return err
+	}
+	c.eventually(func(t *assert.CollectT) { assert.NoError(t, apply("web")) })
+	require.NoError(t, c.InstallCRD(t.Context()))
+	c.eventually(func(t *assert.CollectT) { assert.ErrorContains(t, apply("new", "--dry-run=server"), "hour 0-23") })
+
+	c.apply(workload("Deployment", "web", 1))
+	c.write(backlog("mail", 30))
+	c.install(lab.AdapterOptions{Rules: standardRules(t)})
+	c.awaitReplicas("web", 3)
+	c.awaitCondition("web", "InvalidSchedule True InvalidSchedule")
+	c.kubectl("patch", "autoscaler", "web", "--type=merge", "-p", `{"spec":{"maxReplicas":2}}`)
+	c.awaitReplicas("web", 2)
 }

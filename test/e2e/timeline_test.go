@@ -44,13 +44,16 @@ func (l *timeline) read() ([]int, []time.Time) {
 	return slices.Clone(l.counts), slices.Clone(l.times)
 }
 
-// awaitCounts waits until a timeline is exactly these counts. A step too many can never match.
+// awaitCounts waits until a timeline is exactly these counts, and then for a few passes in which no step may follow.
 func (c *cluster) awaitCounts(l *timeline, want ...int) {
 	c.t.Helper()
 	c.eventually(func(t *assert.CollectT) {
 		counts, _ := l.read()
-		assert.Equal(t, want, counts)
+		assert.GreaterOrEqual(t, len(counts), len(want), "%v is not yet %v", counts, want)
 	})
+	time.Sleep(fewPasses)
+	counts, _ := l.read()
+	require.Equal(c.t, want, counts)
 }
 
 // assertStepsApart checks that the last steps of an Autoscaler lie at least a period apart.

@@ -9,13 +9,22 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-var hugeExponent = regexp.MustCompile(`"(value|averageValue|tolerance)"\s*:\s*"?\s*([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,})`)
+// quantityField starts each field of an Autoscaler that holds a quantity.
+const quantityField = `"(value|averageValue|tolerance|above|capacity)"\s*:\s*"?\s*`
 
-// Vet refuses JSON that holds a quantity such as 1e-999999999. The CRD's pattern admits it, and
-// parsing it takes hours, so this must run before the JSON is decoded.
+var (
+	hugeExponent  = regexp.MustCompile(quantityField + `([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,})`)
+	tooManyDigits = regexp.MustCompile(quantityField + `[-+]?[0-9.]{101}`)
+)
+
+// Vet refuses JSON that holds a quantity such as 1e-999999999, or one of a million digits. The
+// CRD's pattern admits them, and parsing takes up to hours, so this must run before the JSON is decoded.
 func Vet(json []byte) error {
 	if m := hugeExponent.FindSubmatch(json); m != nil {
 		return fmt.Errorf("%s: the exponent of %.40s is out of range", m[1], m[2])
+	}
+	if m := tooManyDigits.FindSubmatch(json); m != nil {
+		return fmt.Errorf("%s: a number of over 100 digits is out of range", m[1])
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package quantity
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,7 +31,10 @@ func TestAddSaturates(t *testing.T) {
 }
 
 func TestVetRefusesHugeExponents(t *testing.T) {
-	for _, json := range []string{`{"value":"1e-999999999"}`, `{"averageValue" : " +1.5E+0100"}`, `{"tolerance":1e999}`} {
+	for _, json := range []string{
+		`{"value":"1e-999999999"}`, `{"averageValue" : " +1.5E+0100"}`, `{"tolerance":1e999}`, `{"above":"1e-999999999"}`,
+		`{"capacity":"` + strings.Repeat("9", 101) + `"}`,
+	} {
 		assert.ErrorContains(t, Vet([]byte(json)), "out of range", json)
 	}
 	for _, json := range []string{`{"value":"1e99"}`, `{"value":"1e-009"}`, `{"averageValue":"100E"}`, `{"name":"1e999"}`} {

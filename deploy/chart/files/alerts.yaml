@@ -17,6 +17,34 @@
   annotations:
     summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} cannot read a metric, and will not scale down.'
     description: 'Read the cause in `kubectl describe {{ $labels.kind }} {{ $labels.name }} -n {{ $labels.namespace }}`, then mend the rule, the exporter or the backend.'
+- alert: BellowsAutoscalerStuck
+  expr: max by (namespace, kind, name) (bellows_autoscaler_condition{SELECTOR,condition="Stuck",reason!="NoMetrics"}) == 1
+  for: 5m
+  labels: {severity: warning}
+  annotations:
+    summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} is stuck, and its workload does not follow the load.'
+    description: 'Read the condition Stuck in `kubectl describe {{ $labels.kind }} {{ $labels.name }} -n {{ $labels.namespace }}`.'
+- alert: BellowsAutoscalerDegraded
+  expr: max by (namespace, kind, name, condition) (bellows_autoscaler_condition{SELECTOR,condition=~"InvalidSchedule|ReplicasContested"}) == 1
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} scales, but has the condition {{ $labels.condition }}.'
+    description: 'Read the condition in `kubectl describe {{ $labels.kind }} {{ $labels.name }} -n {{ $labels.namespace }}`.'
+- alert: BellowsAutoscalerLate
+  expr: count by (namespace) (bellows_autoscaler_condition{SELECTOR,condition="Late"} == 1)
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: '{{ $value }} autoscalers in {{ $labels.namespace }} decide or scale over 10 s late.'
+    description: If bellows_autoscaler_queue_length is high for steps, raise --autoscaler-qps. Otherwise look for a slow source of metrics, or give Bellows more CPU.
+- alert: BellowsAutoscalerStatusNotWritten
+  expr: sum(rate(bellows_autoscaler_status_writes_total{SELECTOR,result!="success"}[2m])) > 0.05
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: Bellows keeps failing to write the status of an autoscaler, which is then out of date and cannot scale.
+    description: Search the leader's log for "Cannot write status", which names the object and the cause.
 - alert: BellowsAutoscalerNoLeader
   expr: absent(bellows_autoscaler_leader{SELECTOR} == 1)
   for: 5m

@@ -81,9 +81,13 @@ func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signa
 // Done is closed when the process has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
-// ExitCode waits for the process to end.
+// ExitCode waits for the process to end. One that takes too long is killed, and gives -1.
 func (p *Process) ExitCode() int {
-	<-p.done
+	select {
+	case <-p.done:
+	case <-time.After(startTimeout):
+		p.Kill()
+	}
 	return p.cmd.ProcessState.ExitCode()
 }
 

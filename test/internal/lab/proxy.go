@@ -2,6 +2,7 @@ package lab
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -10,12 +11,14 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+
+	"k8s.io/client-go/rest"
 )
 
 // Fault answers a request in place of the backend, or passes it on to next.
 type Fault func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
-// Proxy stands in front of Prometheus, to record queries and to inject faults.
+// Proxy stands in front of Prometheus or the API server, to record queries and to inject faults.
 type Proxy struct {
 	*httptest.Server
 
@@ -25,13 +28,30 @@ type Proxy struct {
 }
 
 // NewProxy starts a proxy on loopback. Faults see requests with their form parsed.
-func NewProxy(target string) (*Proxy, error) {
+func NewProxy(target string) (*Proxy, error) { return newProxy(target, http.DefaultTransport) }
+
+// NewAPIProxy starts a proxy to the API server, and returns a kubeconfig that leads through it with every right.
+func (l *Lab) NewAPIProxy() (_ *Proxy, kubeconfig string, _ error) {
+	transport, err := rest.TransportFor(l.Config)
+	if err != nil {
+		return nil, "", err
+	}
+	p, err := newProxy(l.Config.Host, transport)
+	if err != nil {
+		return nil, "", err
+	}
+	kubeconfig, err = l.WriteFile("kubeconfig", fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: lab,
+  clusters: [{name: lab, cluster: {server: %q}}], contexts: [{name: lab, context: {cluster: lab}}]}`, p.URL))
+	return p, kubeconfig, err
+}
+
+func newProxy(target string, transport http.RoundTripper) (*Proxy, error) {
 	upstream, err := url.Parse(target)
 	if err != nil {
 		return nil, err
 	}
 	next := httputil.NewSingleHostReverseProxy(upstream)
-	next.ErrorLog = log.New(io.Discard, "", 0)
+	next.Transport, next.ErrorLog = transport, log.New(io.Discard, "", 0)
 	p := &Proxy{}
 	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

@@ -1,0 +1,98 @@
+// Package decision explains an Autoscaler's latest decision from its status, and tells whether a loop keeps that current.
+package decision
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/cmd/bellows/internal/explain"
+)
+
+// secondLook is long enough for a leader to renew its Lease, or for another copy to take up one that was given back.
+const secondLook = 3 * time.Second
+
+// Report is an Autoscaler without its spec, which may be the very thing that does not decode.
+type Report struct {
+	Metadata struct {
+		Namespace  string `json:"namespace"`
+		Name       string `json:"name"`
+		Generation int64  `json:"generation"`
+	} `json:"metadata"`
+	Status v1alpha1.AutoscalerStatus `json:"status"`
+	Loop   Loop                      `json:"loop"`
+}
+
+// Loop says whether anything runs the Autoscaler.
+type Loop struct {
+	// Running is unset if that cannot be told.
+	Running *bool  `json:"running,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Read gets an Autoscaler, and the Lease of the loop that wrote its status.
+func Read(ctx context.Context, kube *rest.Config, namespace, name string) (*Report, error) {
+	r := &Report{}
+	err := explain.GetJSON(ctx, kube, r, nil, "/apis", v1alpha1.GroupVersion.String(), "namespaces", namespace, v1alpha1.Resource, name)
+	if err != nil {
+		return nil, err
+	}
+	leaseNamespace, leaseName, named := strings.Cut(r.Status.Lease, "/")
+	switch {
+	case len(r.Status.Conditions) == 0:
+		r.Loop = Loop{new(false), "it has no status, so no loop has looked at it"}
+	case !named:
+		r.Loop = Loop{Message: "its status names no Lease; Bellows or its CRD is an older version"}
+	default:
+		r.Loop = findLoop(r.Status.Lease, func() (lease coordinationv1.Lease, _ error) {
+			path := []string{"/apis/coordination.k8s.io/v1/namespaces", leaseNamespace, "leases", leaseName}
+			err := explain.GetJSON(ctx, kube, &lease, nil, path...)
+			return lease, err
+		})
+	}
+	return r, nil
+}
+
+// IsHealthy reports whether nothing is known to keep the Autoscaler from doing its job.
+func (r *Report) IsHealthy() bool {
+	for _, c := range r.Status.Conditions {
+		if c.Type == v1alpha1.Stuck && c.Status == corev1.ConditionTrue {
+			return false
+		}
+	}
+	return ptr.Deref(r.Loop.Running, true)
+}
+
+// findLoop takes a Lease that does not look current for dead only if it then stays unchanged, since this machine's clock may be off.
+func findLoop(name string, get func() (coordinationv1.Lease, error)) Loop {
+	first, err := get()
+	lease := first
+	if err == nil && !looksCurrent(lease.Spec) {
+		time.Sleep(secondLook)
+		lease, err = get()
+	}
+	switch {
+	case apierrors.IsNotFound(err):
+		return Loop{new(false), fmt.Sprintf("the Lease %s is gone", name)}
+	case err != nil:
+		return Loop{Message: fmt.Sprintf("cannot read the Lease %s: %v", name, err)}
+	case ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil:
+		return Loop{new(false), fmt.Sprintf("nobody holds the Lease %s", name)}
+	case looksCurrent(lease.Spec) || lease.ResourceVersion != first.ResourceVersion:
+		return Loop{Running: new(true)}
+	}
+	return Loop{new(false), fmt.Sprintf("the Lease %s was last renewed at %s", name, moment(metav1.Time(*lease.Spec.RenewTime)))}
+}
+
+func looksCurrent(lease coordinationv1.LeaseSpec) bool {
+	return ptr.Deref(lease.HolderIdentity, "") != "" && lease.RenewTime != nil && time.Since(lease.RenewTime.Time).Abs() < secondLook
+}

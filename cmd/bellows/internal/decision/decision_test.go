@@ -1,0 +1,47 @@
+package decision
+
+import (
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func TestWhetherALoopRuns(t *testing.T) {
+	leases := coordinationv1.Resource("leases")
+	for name, test := range map[string]struct {
+		holder string
+		// age is how old the renewal looks on this machine.
+		age     time.Duration
+		renewed bool
+		err     error
+		want    *bool
+	}{
+		"renewed just now":                 {holder: "a", renewed: true, want: new(true)},
+		"renewed, by a clock an hour off":  {holder: "a", age: time.Hour, renewed: true, want: new(true)},
+		"killed":                           {holder: "a", age: 5 * time.Second, want: new(false)},
+		"killed, by a clock that is ahead": {holder: "a", age: -time.Hour, want: new(false)},
+		"given back":                       {want: new(false)},
+		"deleted":                          {err: apierrors.NewNotFound(leases, "bellows"), want: new(false)},
+		"not ours to read":                 {err: apierrors.NewForbidden(leases, "bellows", errors.New("no"))},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			renewal := time.Now().Add(-test.age)
+			loop := findLoop("bellows/bellows", func() (coordinationv1.Lease, error) {
+				if test.renewed {
+					renewal = time.Now().Add(-test.age)
+				}
+				return coordinationv1.Lease{
+					ObjectMeta: metav1.ObjectMeta{ResourceVersion: renewal.String()},
+					Spec:       coordinationv1.LeaseSpec{HolderIdentity: &test.holder, RenewTime: new(metav1.NewMicroTime(renewal))},
+				}, test.err
+			})
+			assert.Equal(t, test.want, loop.Running, name)
+		})
+	}
+}

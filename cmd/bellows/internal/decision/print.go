@@ -1,0 +1,124 @@
+package decision
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/utils/ptr"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+)
+
+// notes are the conditions that are worth a line while they are true.
+var notes = []autoscalingv2.HorizontalPodAutoscalerConditionType{
+	v1alpha1.PodsUnschedulable, v1alpha1.ReplicasContested, v1alpha1.ForeignPods, v1alpha1.InvalidSchedule, v1alpha1.Late,
+}
+
+// Print tells the report in sentences.
+func (r *Report) Print(out io.Writer) {
+	status := &r.Status
+	if !ptr.Deref(r.Loop.Running, true) {
+		fmt.Fprintf(out, "No loop is running %s/%s: %s.\n", r.Metadata.Namespace, r.Metadata.Name, r.Loop.Message)
+		fmt.Fprintln(out, `Check that Bellows's pods run, and search their logs for "autoscaler is idle".`)
+		if len(status.Conditions) == 0 {
+			return
+		}
+		fmt.Fprintln(out, "What follows is from before it stopped.")
+	}
+	r.printCount(out)
+	if ptr.Deref(status.ObservedGeneration, 0) != r.Metadata.Generation {
+		fmt.Fprintln(out, "The spec has changed since this was decided.")
+	}
+	if status.Decision != nil {
+		printDecision(out, status)
+	}
+	printConditions(out, status)
+	if status.LastScaleTime != nil {
+		fmt.Fprintf(out, "It last scaled at %s.\n", moment(*status.LastScaleTime))
+	}
+	if r.Loop.Running == nil {
+		fmt.Fprintf(out, "Whether a loop is running is not known: %s.\n", r.Loop.Message)
+	}
+}
+
+func (r *Report) printCount(out io.Writer) {
+	status := &r.Status
+	count := fmt.Sprintf("has %d replicas", status.CurrentReplicas)
+	switch {
+	case slices.ContainsFunc(status.Conditions, targetIsUnread):
+		count = "was not read"
+	case status.CurrentReplicas == 1:
+		count = "has 1 replica"
+	}
+	fmt.Fprintf(out, "%s/%s: %s %s", r.Metadata.Namespace, r.Metadata.Name, status.Reference, count)
+	if status.MinReplicas != nil && status.MaxReplicas != nil {
+		fmt.Fprintf(out, "; the limits are %d and %d", *status.MinReplicas, *status.MaxReplicas)
+	}
+	fmt.Fprintln(out, ".")
+}
+
+func targetIsUnread(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+	return c.Reason == "FailedGetScale" || c.Reason == "InvalidSpec"
+}
+
+func printDecision(out io.Writer, status *v1alpha1.AutoscalerStatus) {
+	d := status.Decision
+	for _, m := range d.Metrics {
+		switch {
+		case m.Proposal == nil:
+			fmt.Fprintf(out, "  %s failed: %s\n", m.Name, m.Error)
+		case m.Won && len(d.Metrics) > 1:
+			fmt.Fprintf(out, "  %s asks for %d, and wins: %s\n", m.Name, *m.Proposal, m.Arithmetic)
+		default:
+			fmt.Fprintf(out, "  %s asks for %d: %s\n", m.Name, *m.Proposal, m.Arithmetic)
+		}
+	}
+	decided := status.DesiredReplicas
+	for _, adjustment := range d.Adjustments {
+		decided = adjustment.Replicas
+		fmt.Fprintf(out, "  But %s.\n", adjustment.Message)
+	}
+	fmt.Fprintf(out, "Decided on %d, as of %s.\n", decided, moment(d.Time))
+	if d.ScaleDownAt != nil {
+		fmt.Fprintf(out, "If the load stays as it is, the scale-down starts at %s.\n", moment(*d.ScaleDownAt))
+	}
+}
+
+// printConditions says each message once: a fault first, then any other reason for not scaling, then notes.
+func printConditions(out io.Writer, status *v1alpha1.AutoscalerStatus) {
+	said := map[string]bool{}
+	say := func(opening string, c autoscalingv2.HorizontalPodAutoscalerCondition) {
+		if !said[c.Message] {
+			said[c.Message] = true
+			fmt.Fprintf(out, "%s: %s.\n", opening, c.Message)
+		}
+	}
+	for _, c := range status.Conditions {
+		if c.Type == v1alpha1.Stuck && c.Status == corev1.ConditionTrue {
+			say("Stuck ("+c.Reason+")", c)
+		}
+	}
+	for _, c := range status.Conditions {
+		stops := c.Type == autoscalingv2.AbleToScale || (c.Type == autoscalingv2.ScalingActive && status.Decision == nil)
+		switch holds := c.Status == corev1.ConditionTrue; {
+		case stops && !holds:
+			say("Not scaling ("+c.Reason+")", c)
+		case holds && slices.Contains(notes, c.Type):
+			say("Note", c)
+		}
+	}
+}
+
+func moment(t metav1.Time) string {
+	clock := t.Local().Format("15:04:05 MST")
+	if ahead := time.Until(t.Time); ahead > 0 {
+		return fmt.Sprintf("%s (in %s)", clock, duration.HumanDuration(ahead))
+	}
+	return fmt.Sprintf("%s (%s ago)", clock, duration.HumanDuration(time.Since(t.Time)))
+}
