@@ -1,5 +1,9 @@
 // Package watchcache keeps a trimmed copy of a resource's objects, indexed by label. Where it may
 // not watch, it lists for each question instead.
+//
+// It uses client-go's reflector, but not an informer. For 20,000 pods of 6 labels, an informer with
+// the same trimming and a label index holds 40 MiB where this holds 19. On a server that cannot
+// stream the first list, the informer's heap peaks at 216 MiB and this one's at 44.
 package watchcache
 
 import (

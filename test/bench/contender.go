@@ -84,6 +84,16 @@ func (b *bench) launch(c *contender, rules string) (err error) {
 	return err
 }
 
+// start runs a copy of Bellows, which becomes the contender's adapter, and returns once it is ready.
+func (b *bench) start(ctx context.Context, c *contender, options lab.AdapterOptions) (err error) {
+	c.adapter, err = b.LaunchAdapter(options)
+	if err != nil {
+		return err
+	}
+	c.processes = append(c.processes, c.adapter.Process)
+	return c.adapter.AwaitReady(ctx)
+}
+
 // serve returns once the adapter answers a path through the aggregation layer.
 func (b *bench) serve(ctx context.Context, c *contender, rules, path string) error {
 	if err := b.launch(c, rules); err != nil {

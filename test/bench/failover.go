@@ -4,15 +4,14 @@ import (
 	"context"
 	"syscall"
 	"time"
+
+	"github.com/bellows-k8s/bellows/test/internal/lab"
 )
 
 // takeOver starts a second copy, signals the leader, and returns how long the second took to scale a workload.
 func (b *bench) takeOver(ctx context.Context, c *contender, l *load, w workload, signal syscall.Signal) (time.Duration, error) {
 	leader := c.adapter
-	if err := b.launch(c, loadRule); err != nil {
-		return 0, err
-	}
-	if err := c.adapter.AwaitReady(ctx); err != nil {
+	if err := b.start(ctx, c, lab.AdapterOptions{Rules: loadRule}); err != nil {
 		return 0, err
 	}
 	// By then the second copy has seen the Lease renewed.
@@ -24,10 +23,7 @@ func (b *bench) takeOver(ctx context.Context, c *contender, l *load, w workload,
 	if err := l.double(ctx, w); err != nil {
 		return 0, err
 	}
-	err := await(ctx, 25*time.Millisecond, func(ctx context.Context) (bool, error) {
-		samples, err := c.adapter.Metrics(ctx)
-		return samples.Sum("bellows_autoscaler_scale_writes_total", "result", "success") > 0, err
-	})
+	err := awaitSteps(ctx, c, 1)
 	return time.Since(start), err
 }
 

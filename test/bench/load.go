@@ -44,11 +44,13 @@ func (l *load) write(ctx context.Context, some ...workload) error {
 	return l.prometheus.Write(ctx, series...)
 }
 
-func (l *load) double(ctx context.Context, w workload) error {
+func (l *load) double(ctx context.Context, some ...workload) error {
 	l.mu.Lock()
-	l.doubled[w.name] = true
+	for _, w := range some {
+		l.doubled[w.name] = true
+	}
 	l.mu.Unlock()
-	return l.write(ctx, w)
+	return l.write(ctx, some...)
 }
 
 // withLoad keeps the workloads' gauges fresh while work runs.

@@ -38,6 +38,10 @@ func below(limit float64) goal {
 	return goal{fmt.Sprintf("under %v", limit), func(_, bellows float64) bool { return bellows < limit }, true}
 }
 
+func above(limit float64) goal {
+	return goal{fmt.Sprintf("over %.3g", limit), func(_, bellows float64) bool { return bellows > limit }, true}
+}
+
 var none = goal{"none", func(_, bellows float64) bool { return bellows == 0 }, true}
 
 func printTable(out io.Writer, title string, figures []figure) error {
