@@ -41,13 +41,17 @@ func parseTemplate(name, text string) (*template.Template, error) {
 // body and each defined template starts with a call that counts its steps, and fails at the limit.
 type boundedTemplate struct {
 	parsed *template.Template
-	size   int
+	// size stands for what a step may have to search: the template's text, and its variables.
+	size int
+	// actionBytes is the length of the template without its plain text.
+	actionBytes int
 	// counts is false if the template has no loop, call or function that makes text, as nearly all have not.
 	counts bool
 }
 
-func bound(parsed *template.Template, size int) *boundedTemplate {
-	t := &boundedTemplate{parsed: parsed, size: size}
+func bound(parsed *template.Template, text string) *boundedTemplate {
+	const variablesPerStep = 50
+	t := &boundedTemplate{parsed: parsed, size: len(text) + strings.Count(text, ":=")*bytesPerStep/variablesPerStep, actionBytes: len(text)}
 	steps := map[*parse.ListNode]int{}
 	for _, part := range parsed.Templates() {
 		steps[part.Root] = t.countSteps(part.Root)
@@ -75,6 +79,8 @@ func (t *boundedTemplate) countSteps(node parse.Node) int {
 				parts = append(parts, command.Args...)
 			}
 		}
+	case *parse.TextNode:
+		t.actionBytes -= len(n.Text)
 	case *parse.ActionNode:
 		parts = []parse.Node{n.Pipe}
 	case *parse.ChainNode:

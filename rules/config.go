@@ -125,7 +125,7 @@ func Parse(data []byte, options Options) (*Config, error) {
 	case len(documents) > 1:
 		return nil, secondDocument(documents[1])
 	}
-	return compile(root, options, new(work))
+	return compile(root, options, workFor(data))
 }
 
 func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {

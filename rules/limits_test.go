@@ -29,18 +29,19 @@ func fileWith(key, value string, aliases int) string {
 func TestTemplatesPastALimitAreRefusedUnderEveryKey(t *testing.T) {
 	doubling := numbered(60, `<<define "t%d">><<template "t%d">><<template "t%[2]d">><<end>>`) + `<<define "t60">><<end>><<template "t0">>`
 	for name, test := range map[string]struct{ template, limit string }{
-		"a range over a number":     {`<<range 9000000000000>><<end>>`, "100000 steps"},
-		"a range over a variable":   {`<<$n := 9000000000000>><<if true>><<range $n>><<continue>><<end>><<end>>`, "100000 steps"},
-		"nested ranges":             {repeat(`<<range 10>>`, 12) + repeat(`<<end>>`, 12), "100000 steps"},
-		"endless recursion":         {`<<define "t">><<template "t">><<end>><<template "t">>`, "100000 steps"},
-		"calls that double":         {doubling, "100000 steps"},
-		"text that doubles":         {`<<$x := "ab">>` + repeat(`<<$x = print $x $x>>`, 60), "limit of"},
-		"escapes that double":       {`<<$x := "\\">><<range 60>><<$x = js $x>><<end>>`, "limit of"},
-		"wide verbs":                {`<<$x := printf "` + repeat("%999999[1]d", 2000) + `" 1>>`, "32 MiB of text"},
-		"widths from arguments":     {`<<$x := printf "` + repeat("%[1]*[1]d", 2000) + `" 999999>>`, "32 MiB of text"},
-		"one argument, many verbs":  {`<<$x := printf "%999999d" 1>><<$x = printf "` + repeat("%[1]s", 2000) + `" $x>>`, "32 MiB of text"},
-		"much output":               {`<<range 5000>>` + repeat("a", 1000) + `<<end>>`, "4 MiB"},
-		"more actions than any use": {repeat(`<<$x := 1>>`, 5001), "5000 actions"},
+		"a range over a number":      {`<<range 9000000000000>><<end>>`, "100000 steps"},
+		"a range over a variable":    {`<<$n := 9000000000000>><<if true>><<range $n>><<continue>><<end>><<end>>`, "100000 steps"},
+		"nested ranges":              {repeat(`<<range 10>>`, 12) + repeat(`<<end>>`, 12), "100000 steps"},
+		"endless recursion":          {`<<define "t">><<template "t">><<end>><<template "t">>`, "100000 steps"},
+		"calls that double":          {doubling, "100000 steps"},
+		"text that doubles":          {`<<$x := "ab">>` + repeat(`<<$x = print $x $x>>`, 60), "limit of"},
+		"escapes that double":        {`<<$x := "\\">><<range 60>><<$x = js $x>><<end>>`, "limit of"},
+		"wide verbs":                 {`<<$x := printf "` + repeat("%999999[1]d", 2000) + `" 1>>`, "32 MiB of text"},
+		"widths from arguments":      {`<<$x := printf "` + repeat("%[1]*[1]d", 2000) + `" 999999>>`, "32 MiB of text"},
+		"one argument, many verbs":   {`<<$x := printf "%999999d" 1>><<$x = printf "` + repeat("%[1]s", 2000) + `" $x>>`, "32 MiB of text"},
+		"much output":                {`<<range 5000>>` + repeat("a", 1000) + `<<end>>`, "4 MiB"},
+		"a loop over many variables": {repeat(`<<$x := 1>>`, 4000) + `<<range 20000>><<if $>><<end>><<end>>`, "100000 steps"},
+		"more actions than any use":  {repeat(`<<$x := 1>>`, 5001), "5000 actions"},
 	} {
 		quoted := strconv.Quote(test.template)
 		for key, file := range map[string]string{
@@ -81,6 +82,7 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 		"a regex in a query":       {query(`a{b=~"`+repeat("a{1000}", 3000)+`"}`, 0), regex},
 		"a regex in name.matches":  {fileWith("name", `{matches: "`+repeat("a{1000}", 3000)+`"}`, 0), regex},
 		"many loops":               {query("a<<range 40000>><<end>>", 100), work},
+		"many arguments":           {query("<<or"+repeat(" 1", 100_000)+">>", 100), work},
 		"many chains":              {query(repeat("a + ", 900)+"a", 4000), work},
 		"many regexes":             {fileWith("seriesFilters", `[{is: "`+repeat("a{1000}", 100)+`"}]`, 4000), work},
 		"many guards":              {query(repeat("a<<.LabelValuesByName.pod>>"+repeat(" ", 200), 4000), 0), work},
@@ -136,10 +138,10 @@ func largestFile() []byte {
 func TestTheLargestOrdinaryFileHasWorkToSpare(t *testing.T) {
 	documents, err := readDocuments(largestFile())
 	require.NoError(t, err)
-	var budget work
-	_, err = compile(documents[0], Options{}, &budget)
+	budget := workFor(largestFile())
+	_, err = compile(documents[0], Options{}, budget)
 	require.NoError(t, err)
-	assert.Less(t, budget.steps, maxWork*3/4)
+	assert.Less(t, budget.steps, budget.limit*2/3)
 }
 
 func BenchmarkCheckTheLargestFile(b *testing.B) {

@@ -94,7 +94,7 @@ func regexSize(pattern string) int {
 	// Parsing a class alone is slow: \pL has 1,300 bounds, and (?i) looks at each letter of a range.
 	size := len(pattern) + 100*len(largeClass.FindAllStringIndex(pattern, -1))
 	if caseFolded.MatchString(pattern) {
-		size += 5000 * len(wideRange.FindAllStringIndex(pattern, -1))
+		size += 20_000 * len(wideRange.FindAllStringIndex(pattern, -1))
 	}
 	if size > maxRegexSize {
 		return size

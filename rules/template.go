@@ -49,7 +49,7 @@ func newQueryTemplate(key, text string, options Options) (*queryTemplate, error)
 	for _, part := range parsed.Templates() {
 		t.guard(part.Root, &strings.Builder{}, options)
 	}
-	t.boundedTemplate = bound(parsed.Funcs(guards), len(text))
+	t.boundedTemplate = bound(parsed.Funcs(guards), text)
 	return t, nil
 }
 

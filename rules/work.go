@@ -12,19 +12,27 @@ import (
 	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
-// maxWork bounds compiling and checking a whole file. A step takes under a microsecond, and an ordinary rule
-// takes up to a thousand. The weights in this file come from timing files that are all of one kind of work.
-const maxWork = 10_000_000
+// These bound compiling and checking a whole file. A step takes under a microsecond, and a large ordinary rule
+// takes about 1,700. The weights below come from timing files that are all of one kind of work.
+const (
+	maxWork = 10_000_000
+	// workPerByte lets a file that is really long take longer.
+	workPerByte = 2
+)
 
-var errTooMuchWork = RequestError(fmt.Sprintf("the file's templates, queries and regexes take more than the limit of %d steps to compile", maxWork))
+var errTooMuchWork = RequestError(fmt.Sprintf(
+	"the file's templates, queries and regexes take more than the limit of %d steps to compile, plus %d for each of its bytes",
+	maxWork, workPerByte))
 
 // work adds up what a file will cost, before anything is compiled. Each rule can keep within the limits of
 // a rule while thousands of them, written as aliases, do not.
-type work struct{ steps int }
+type work struct{ steps, limit int }
+
+func workFor(file []byte) *work { return &work{limit: maxWork + workPerByte*len(file)} }
 
 func (w *work) add(steps int) error {
 	w.steps += steps
-	if w.steps > maxWork {
+	if w.steps > w.limit {
 		return errTooMuchWork
 	}
 	return nil
@@ -115,8 +123,9 @@ func (w *work) measureRule(r *Rule, matcherSteps int) (key string, _ error) {
 	return "defaultIf", w.measureTemplate(r, spec.DefaultIf, requests[:2], 0, matcherSteps)
 }
 
+// A token is dearer in a deep query, and in a long one, where each can be an error to record.
 func (s querySize) steps() int {
-	return s.bytes/16 + s.tokens*(64+s.depth)/128 + 10*s.regexes + s.regexSize
+	return s.bytes/16 + s.tokens*(64+s.depth+min(s.tokens/64, 256))/128 + 10*s.regexes + s.regexSize
 }
 
 func (w *work) measureLabelTemplate(text string) error {
@@ -125,23 +134,23 @@ func (w *work) measureLabelTemplate(text string) error {
 	}
 	parsed, err := parseTemplate("template", text)
 	if err != nil {
-		return cmp.Or(limitOf(err), w.add(len(text)/4))
+		return cmp.Or(limitOf(err), w.add(len(text)))
 	}
-	t := bound(parsed, len(text))
+	t := bound(parsed, text)
 	// These are all the values that the template is ever run on.
 	for _, resource := range []schema.GroupResource{
 		{Group: "(?P<group>.+?)", Resource: "(?P<resource>.+?)"}, {Resource: "namespace"}, {Resource: "pod"}, {Resource: "node"},
 	} {
 		var run execution
 		label, err := t.execute(&run, resource, 0)
-		if err := cmp.Or(limitOf(err), w.add(len(text)/4+2*run.cost()), w.add(regexSize(label))); err != nil {
+		if err := cmp.Or(limitOf(err), w.add(len(text)/4+t.actionBytes+2*run.cost()), w.add(regexSize(label))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *execution) cost() int { return 2*e.steps + e.madeBytes/64 + e.output.Len()/16 }
+func (e *execution) cost() int { return 3*e.steps + e.madeBytes/64 + e.output.Len()/16 }
 
 func (w *work) measureNaming(r *Rule) (key string, _ error) {
 	for _, filter := range r.spec.SeriesFilters {
@@ -191,12 +200,12 @@ func (w *work) measureTemplate(r *Rule, text string, requests []Request, selecto
 	}
 	t, err := newQueryTemplate("template", text, r.options)
 	if err != nil {
-		return limitOf(err)
+		return cmp.Or(limitOf(err), w.add(len(text)))
 	}
 	for _, request := range requests {
 		var run execution
 		query, err := r.renderCounting(&run, t, request)
-		if err := cmp.Or(limitOf(err), w.add(2*run.cost())); err != nil {
+		if err := cmp.Or(limitOf(err), w.add(t.actionBytes+2*run.cost())); err != nil {
 			return err
 		}
 		size := measureQuery(query)

@@ -30,7 +30,7 @@ func ParseWrapped(data []byte, options Options) (*Config, error) {
 		cause := fmt.Sprintf("these manifests hold %d rule files, at lines %s", len(sources), strings.Join(lines, ", "))
 		return nil, fileError(sources[1].root.Line, cause, "pass a file with exactly one")
 	}
-	return sources[0].compile(options, new(work))
+	return sources[0].compile(options, workFor(data))
 }
 
 // ParseAll is ParseWrapped for a file that may hold several sets of rules, such as one for each cluster.
@@ -39,7 +39,7 @@ func ParseAll(data []byte, options Options) ([]*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	configs, budget := make([]*Config, len(sources)), new(work)
+	configs, budget := make([]*Config, len(sources)), workFor(data)
 	for i, s := range sources {
 		configs[i], err = s.compile(options, budget)
 		if err != nil {

@@ -101,6 +101,7 @@ func TestBadInput(t *testing.T) {
 		"kind must be HorizontalPodAutoscaler":    strings.Replace(hpa, "Horizontal", "horizontal", 1),
 		`averageValue: "5 rps" is not a quantity`: target("5 rps"),
 		"is out of range":                         target(`"1e-999999999"`),
+		"activation[0].above: the exponent":       hpa + `spec: {zero: {activation: [{metric: a, above: "1e-999999999"}]}}`,
 		"is not valid JSON":                       "apiVersion: autoscaling/v1\nkind: HorizontalPodAutoscaler\nspec: {}\nmetadata: {annotations: {" + alpha + "metrics: '[{'}}",
 		"helm template":                           hpa + "{{- if .Values.on }}\nspec: {}\n",
 		"Markdown":                                "```yaml\n" + hpa + "```\n",

@@ -22,8 +22,7 @@ type document struct {
 	// roots has more than one entry only where a document starts on its separator's line.
 	roots   []*yaml.Node
 	changed bool
-	// reader is the whole file's, and also reads the JSON in annotations.
-	reader *yamltree.Reader
+	file    *shared
 }
 
 func split(input []byte) ([]*document, error) {
@@ -49,10 +48,10 @@ func split(input []byte) ([]*document, error) {
 			return nil, fmt.Errorf("the input has more than the limit of %d documents", maxDocuments)
 		}
 	}
-	reader := new(yamltree.Reader)
+	file := new(shared)
 	for _, doc := range documents {
-		doc.reader = reader
-		doc.roots, err = reader.Read(doc.text, doc.linesBefore)
+		doc.file = file
+		doc.roots, err = file.reader.Read(doc.text, doc.linesBefore)
 		if err != nil {
 			return nil, doc.withFix(err)
 		}

@@ -14,8 +14,9 @@ const (
 	// An object this large is past what the API server stores.
 	maxObjectNodes = 50_000
 	maxObjectBytes = 8 << 20
-	// The encoder holds about a kilobyte for each node of a document.
-	maxWrittenNodes = 400_000
+	// maxFileNodes bounds a file's autoscalers together, and each document that is written: the encoder holds
+	// about a kilobyte for each node. An HPA has some 50.
+	maxFileNodes = 400_000
 	// Indentation can make the output far longer than the input.
 	maxOutputBytes = 64 << 20
 )
@@ -34,14 +35,30 @@ func checkSize(object *yaml.Node) error {
 	return nil
 }
 
+// shared is what the documents of a file have in common.
+type shared struct {
+	// reader also reads the JSON in annotations.
+	reader yamltree.Reader
+	nodes  int
+}
+
+// admit counts an autoscaler or a pod template that is about to be decoded.
+func (s *shared) admit(object *yaml.Node) error {
+	s.nodes += countNodes(object)
+	if s.nodes > maxFileNodes {
+		return fmt.Errorf("the input's autoscalers have more than the limit of %d keys and values; split it", maxFileNodes)
+	}
+	return checkSize(object)
+}
+
 func errTooLong(limit int) error {
 	return fmt.Errorf("written out, it would be longer than the limit of %d MiB", limit>>20)
 }
 
 // marshal writes documents as YAML of at most limit bytes. compact puts a list's dashes under its key.
 func marshal(roots []*yaml.Node, limit int, compact bool) ([]byte, error) {
-	if countNodes(roots...) > maxWrittenNodes {
-		return nil, fmt.Errorf("line %d: a document that changes has a limit of %d keys and values; split it", roots[0].Line, maxWrittenNodes)
+	if countNodes(roots...) > maxFileNodes {
+		return nil, fmt.Errorf("line %d: a document that changes has a limit of %d keys and values; split it", roots[0].Line, maxFileNodes)
 	}
 	out := &limitedBuffer{limit: limit}
 	encoder := yaml.NewEncoder(out)

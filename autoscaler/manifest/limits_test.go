@@ -19,7 +19,10 @@ func TestSmallInputsThatExpandAreRefused(t *testing.T) {
 		"the same over documents":  {repeat(aliased(50)+"---\n", 10), "32 MiB"},
 		"one large object":         {hpa + "metadata: {finalizers: [" + repeat("a,", 50_000) + "]}", "50000 keys and values"},
 		"nesting in an annotation": {hpa + "metadata: {annotations: {" + alpha + "metrics: '" + nested + "'}}", "8 MiB"},
-		"many documents":           {repeat("---\n", 50_001), "50000 documents"},
+		"many autoscalers": {"kind: List\nitems:\n- &a {kind: HorizontalPodAutoscaler, apiVersion: autoscaling/v2, spec: {}, metadata: {finalizers: [" +
+			repeat("a,", 40_000) + "]}}\n" + repeat("- *a\n", 10), "400000 keys and values"},
+		"a long number":  {hpa + "  targetCPUUtilizationPercentage: 1\n  behavior: {scaleUp: {tolerance: '" + repeat("9", 1_000_000) + "'}}", "100 digits"},
+		"many documents": {repeat("---\n", 50_001), "50000 documents"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := Convert([]byte(test.input), Autoscaler)

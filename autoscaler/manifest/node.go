@@ -78,7 +78,7 @@ func toBlockStyle(node *yaml.Node) {
 	needsQuotes := map[string]bool{}
 	yamltree.Walk(node, func(node *yaml.Node) {
 		quoted, known := needsQuotes[node.Value]
-		if !known {
+		if !known && node.Kind == yaml.ScalarNode && node.Style != 0 {
 			plain, err := kubeyaml.Marshal(node.Value)
 			quoted = err != nil || string(plain) != node.Value+"\n"
 			needsQuotes[node.Value] = quoted

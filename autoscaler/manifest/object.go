@@ -76,6 +76,9 @@ func (o *object) modernize() (*v1alpha1.Autoscaler, error) {
 	if err := o.upgrade(); err != nil {
 		return nil, fmt.Errorf("%s: %w", o, err)
 	}
+	if err := o.doc.file.admit(o.node); err != nil {
+		return nil, fmt.Errorf("%s: %w", o, err)
+	}
 	if err := o.checkQuantities(); err != nil {
 		return nil, fmt.Errorf("%s: %w", o, err)
 	}
@@ -126,6 +129,14 @@ func (o *object) quantities(f func(path string, value *yaml.Node)) {
 		if value := get(o.node, "spec", "behavior", direction, "tolerance"); value != nil {
 			f("spec.behavior."+direction+".tolerance", value)
 		}
+	}
+	for i, activation := range items(o.node, "spec", "zero", "activation") {
+		if value := get(activation, "above"); value != nil {
+			f(fmt.Sprintf("spec.zero.activation[%d].above", i), value)
+		}
+	}
+	if value := get(o.node, "spec", "objective", "capacity"); value != nil {
+		f("spec.objective.capacity", value)
 	}
 }
 

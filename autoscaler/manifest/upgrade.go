@@ -52,7 +52,7 @@ func (o *object) readAnnotations(annotations *yaml.Node) error {
 		if !json.Valid(annotation) {
 			return fmt.Errorf("the annotation %s is not valid JSON", alpha+key)
 		}
-		value, err := toNode(o.doc.reader, annotation)
+		value, err := toNode(&o.doc.file.reader, annotation)
 		if err != nil {
 			return fmt.Errorf("the annotation %s: %w", alpha+key, err)
 		}

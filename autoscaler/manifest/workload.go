@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -21,6 +22,7 @@ const anyNamespace = "*"
 // workload is an object that has a pod template. That is decoded when an autoscaler first asks for it.
 type workload struct {
 	template *yaml.Node
+	file     *shared
 	pod      *corev1.PodSpec
 }
 
@@ -30,7 +32,7 @@ type workloads map[workloadName]*workload
 func indexWorkloads(documents []*document) workloads {
 	index := workloads{}
 	add := func(node, _ *yaml.Node) {
-		w := &workload{template: get(node, "spec", "template", "spec")}
+		w := &workload{file: documents[0].file, template: get(node, "spec", "template", "spec")}
 		for _, namespace := range []string{text(node, "metadata", "namespace"), anyNamespace} {
 			name := workloadName{text(node, "kind"), text(node, "metadata", "name"), namespace}
 			if w.template != nil && index[name] == nil {
@@ -54,7 +56,7 @@ func (w workloads) podOf(a *v1alpha1.Autoscaler) (*corev1.PodSpec, error) {
 		return nil, nil
 	}
 	if found.pod == nil {
-		pod, err := decodePod(found.template)
+		pod, err := found.decodePod()
 		if err != nil {
 			return nil, fmt.Errorf("%s %q: spec.template.spec: %w", target.Kind, target.Name, err)
 		}
@@ -63,7 +65,8 @@ func (w workloads) podOf(a *v1alpha1.Autoscaler) (*corev1.PodSpec, error) {
 	return found.pod, nil
 }
 
-func decodePod(node *yaml.Node) (*corev1.PodSpec, error) {
+func (w *workload) decodePod() (*corev1.PodSpec, error) {
+	node := w.template
 	// Only what sizes a pod is read, so that a mistake elsewhere in the template is not ours to refuse.
 	sizing := keep(node, "resources")
 	for _, key := range []string{"containers", "initContainers"} {
@@ -72,7 +75,7 @@ func decodePod(node *yaml.Node) (*corev1.PodSpec, error) {
 			list.Content = append(list.Content, keep(container, "name", "resources", "restartPolicy"))
 		}
 	}
-	if err := checkSize(sizing); err != nil {
+	if err := w.file.admit(sizing); err != nil {
 		return nil, err
 	}
 	data, err := toJSON(sizing)
@@ -106,7 +109,13 @@ func vetAll(node *yaml.Node) error {
 	return vet(node.Value)
 }
 
+// The time to parse a quantity grows with the square of its digits.
+var tooManyDigits = regexp.MustCompile(`^\s*[-+]?[0-9.]{101}`)
+
 func vet(value string) error {
+	if tooManyDigits.MatchString(value) {
+		return fmt.Errorf("%.40q… has more than the limit of 100 digits", value)
+	}
 	if quantity.Vet(fmt.Appendf(nil, `"value":%q`, strings.TrimSpace(value))) != nil {
 		return fmt.Errorf("the exponent of %.40q is out of range", value)
 	}

@@ -131,9 +131,13 @@ func (l labelSet) String() string { return promlabels.FromMap(l).String() }
 func (l labelSet) like(missing string) string {
 	names := slices.Sorted(maps.Keys(l))
 	slices.SortStableFunc(names, func(a, b string) int { return len(a) - len(b) })
+	// pod_name and k8s_pod name a pod, and pod_template_hash does not.
+	endsIn := func(label, word string) bool {
+		return strings.HasSuffix(label, word) || strings.HasSuffix(label, word+"_name")
+	}
 	for _, word := range []string{"namespace", "pod", "service", "node", missing} {
 		for _, name := range names {
-			if strings.Contains(missing, word) && strings.Contains(name, word) {
+			if endsIn(missing, word) && endsIn(name, word) {
 				return name
 			}
 		}
@@ -141,7 +145,12 @@ func (l labelSet) like(missing string) string {
 	if strings.Contains(missing, "namespace") && l["ns"] != "" {
 		return "ns"
 	}
-	return nearest(missing, names)
+	// Short words differ by little, as node and code do.
+	typo := nearest(missing, names)
+	if edits, _ := distance(missing, typo); edits > min(2, len(missing)/5) {
+		return ""
+	}
+	return typo
 }
 
 func named(series string) *promlabels.Matcher {
