@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/explain"
@@ -64,7 +65,12 @@ func (f *explainFlags) explain(cmd *cobra.Command, what string) error {
 	}
 	ctx := cmd.Context()
 	if subject.Kind == explain.Autoscaler {
-		return explainDecision(cmd, &f.output, kube, namespace, subject.Name)
+		err := explainDecision(cmd, &f.output, kube, namespace, subject.Name)
+		if apierrors.IsNotFound(err) {
+			return fmt.Errorf("%w in namespace %s; kubectl get autoscalers,hpa -A lists what there is, and an HPA is hpa/%s",
+				err, namespace, subject.Name)
+		}
+		return err
 	}
 	subject.Selector, err = labels.Parse(f.selector)
 	if err != nil {

@@ -55,10 +55,12 @@ func alternatives(ctx context.Context, set *ruleset.Set, asked catalog.Key) (fou
 		switch {
 		case a.Resource == asked.Resource:
 			return 0
+		case a.Resource.String() == "pods":
+			return 1
 		case a.Resource.String() == "namespaces":
-			return 2
+			return 3
 		}
-		return 1
+		return 2
 	}
 	slices.SortStableFunc(found, func(a, b alternative) int { return cmp.Or(a.edits-b.edits, remoteness(a)-remoteness(b)) })
 	if len(found) > 0 {

@@ -20,6 +20,8 @@ type fault struct {
 	cause, fix string
 	// lasting is true if no change of load can end it.
 	lasting bool
+	// whileBusy is true if it also strikes an object that has load, so that a default would hide it and not mend it.
+	whileBusy bool
 }
 
 const queryKey = "metricsQuery"

@@ -89,14 +89,13 @@ func (q *inquiry) rowsAt(ctx context.Context, query string, at time.Time) []prom
 
 // oneOf returns the labels of one row of an expression, or nil if it has none.
 func (q *inquiry) oneOf(ctx context.Context, expr string) labelSet {
-	// topk leaves out native histograms, and timestamp the name, which the caller knows.
-	rows := q.rowsAt(ctx, "topk(1, timestamp("+expr+"))", time.Now())
+	// topk leaves out native histograms, so each row is first made a number.
+	rows := q.rowsAt(ctx, "topk(1, count without (__name__) ("+expr+"))", time.Now())
 	if len(rows) == 0 {
 		return nil
 	}
 	found := labelSet{}
 	maps.Copy(found, rows[0].Labels)
-	delete(found, model.MetricNameLabel)
 	return found
 }
 

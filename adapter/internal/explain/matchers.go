@@ -84,10 +84,18 @@ func (d diagnosis) firstExcluding(ctx context.Context, matchers []*promlabels.Ma
 	return removesAll("an offset or @ on " + series)
 }
 
+// orDefault adds the other way out to a fix, if the rule could have a default. One of resourceRules, which has no series, cannot.
+func (d diagnosis) orDefault(fix string) string {
+	if d.rule.Default != nil || d.request.Series == "" {
+		return fix
+	}
+	return fix + "; for a series that comes and goes, set default"
+}
+
 func (d diagnosis) noSuchSeries(ctx context.Context, series string) fault {
 	missing := fault{
 		key: queryKey, cause: fmt.Sprintf("no series %s has a sample in the last 5 minutes", series),
-		fix: "see that the exporter is scraped; for a series that comes and goes, set default",
+		fix: d.orDefault("see that the exporter is scraped"),
 	}
 	if similar := d.nearestSeries(ctx, series); similar != "" && similar != series {
 		missing.cause += ", but there is " + similar
@@ -102,7 +110,7 @@ func (d diagnosis) missingLabel(matcher *promlabels.Matcher, series string, exam
 	lacking := fault{
 		key:   queryKey,
 		cause: fmt.Sprintf("the matcher %s excludes everything: the series have no label %s; one is %s%s", matcher, label, series, example),
-		fix:   "remove the matcher on " + label,
+		fix:   fmt.Sprintf("remove the matcher on %s, or have the exporter add that label", label),
 	}
 	if matcher.Value == standIn {
 		lacking.cause = fmt.Sprintf("each request matches on %s, but the series have no label %[1]s; one is %s%s", label, series, example)
@@ -132,7 +140,7 @@ func (d diagnosis) otherValues(matcher *promlabels.Matcher, present []string) fa
 	other := fault{
 		key:   queryKey,
 		cause: fmt.Sprintf("the matcher %s excludes everything: the series have %s = %s", matcher, matcher.Name, values.Abridge(present)),
-		fix:   "match a value that the series have; for a series that comes and goes, set default",
+		fix:   d.orDefault("match a value that the series have"),
 	}
 	switch rank := d.rank(matcher); {
 	case rank == selectorRank:
@@ -140,7 +148,7 @@ func (d diagnosis) otherValues(matcher *promlabels.Matcher, present []string) fa
 	case rank == namespaceRank && d.rule.External():
 		other.key, other.fix = "resources", "ask in such a namespace, or set resources.namespaced: false"
 	case rank >= namespaceRank:
-		other.key, other.fix = "resources", "see that the object is scraped and that this label names it; for an idle object, set default"
+		other.key, other.fix = "resources", d.orDefault("see that the object is scraped, and that this label names it")
 	}
 	return other
 }

@@ -75,7 +75,7 @@ func (d diagnosis) tooShort(ctx context.Context, call *parser.Call, window *pars
 	if window.Range >= needed {
 		return fault{}, false
 	}
-	short := fault{key: queryKey, lasting: window.Range <= needed-interval}
+	short := fault{key: queryKey, lasting: window.Range <= needed-interval, whileBusy: true}
 	outcome := "the value comes and goes"
 	if short.lasting {
 		outcome = "it never has a value"

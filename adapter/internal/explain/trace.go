@@ -70,14 +70,21 @@ func (t tracer) Unlisted(ctx context.Context, set *ruleset.Set, key catalog.Key)
 	if len(candidates) == 0 {
 		t.fail(values.StageRule, "no rule gives the name %s", key.Metric)
 	}
+	var openEnded []string
 	for _, rule := range candidates {
-		if yield := set.Catalog.YieldOf(rule); yield.Err != nil {
+		switch yield := set.Catalog.YieldOf(rule); {
+		case yield.Err != nil:
 			t.fail(values.StageRule, "%s cannot list its series: %s", rule, prom.Describe(yield.Err))
-		} else {
+		case rule.ExactSeries() == nil && len(candidates) > 1:
+			openEnded = append(openEnded, rule.String())
+		default:
 			t.fail(values.StageRule,
 				"%s could give %s, but does not; series names that match %s: %d, that pass its filters: %d, with some resource's label: %d",
 				rule, key, rule.Selector(), yield.Matched, yield.Passed, yield.Mapped)
 		}
+	}
+	if len(openEnded) > 0 {
+		t.fail(values.StageRule, "no series of the rules that take many names gives %s: %s", key, values.Abridge(openEnded))
 	}
 	for _, rule := range set.Broken(key) {
 		t.step(values.StageRule, "a rule cannot be used: %v", rule.Err)
@@ -145,7 +152,7 @@ func (t tracer) whyNoRows(ctx context.Context, r *values.Reading) {
 		return
 	}
 	t.fail(values.StageRows, "none: %s", f.cause)
-	if f.lasting || r.Rule.Default == nil {
+	if f.lasting || f.whileBusy || r.Rule.Default == nil {
 		t.fix(r.Rule, f)
 	}
 }

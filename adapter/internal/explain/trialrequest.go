@@ -181,7 +181,7 @@ func (d diagnosis) behindValue(ctx context.Context, query string) (_ fault, foun
 
 func (t *trial) noteNoValue(request rules.Request, f fault) {
 	// A series that comes and goes is what a default is for.
-	if !f.lasting && t.rule.Default != nil {
+	if !f.lasting && !f.whileBusy && t.rule.Default != nil {
 		return
 	}
 	subject := "the query has no value"

@@ -89,6 +89,12 @@ a range that has two samples only now and then:
   query: sum by (<<.GroupBy>>) (rate(<<.Series>>{<<.LabelMatchers>>}[45s]))
   findings:
   - {severity: warning, line: 4, cause: comes and goes, fix: '[2m]'}
+the same, where a default fills the gaps:
+  counters: ['$S{namespace="shop",pod="web-1"}']
+  query: sum by (<<.GroupBy>>) (rate(<<.Series>>{<<.LabelMatchers>>}[35s]))
+  more: 'default: 0'
+  findings:
+  - {severity: warning, line: 4, cause: comes and goes, fix: '[2m]'}
 an unclosed parenthesis:
   gauges: ['$S{namespace="shop",pod="web-1"}']
   query: sum by (pod) ($S{<<.LabelMatchers>>}
