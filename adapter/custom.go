@@ -25,14 +25,18 @@ const customGroup = custom_metrics.GroupName
 func (a *Adapter) ListAllMetrics() (infos []provider.CustomMetricInfo) {
 	for _, key := range a.keys() {
 		if resource, ok := a.resources.Find(key.Resource); ok {
-			infos = append(infos, provider.CustomMetricInfo{GroupResource: key.Resource, Namespaced: resource.Namespaced, Metric: key.Metric})
+			infos = append(infos, provider.CustomMetricInfo{
+				GroupResource: key.Resource, Namespaced: resource.Namespaced, Metric: key.Metric,
+			})
 		}
 	}
 	return infos
 }
 
 // GetMetricByName returns a custom metric of one object.
-func (a *Adapter) GetMetricByName(ctx context.Context, name types.NamespacedName, info provider.CustomMetricInfo, metricSelector labels.Selector) (_ *custom_metrics.MetricValue, err error) {
+func (a *Adapter) GetMetricByName(
+	ctx context.Context, name types.NamespacedName, info provider.CustomMetricInfo, metricSelector labels.Selector,
+) (_ *custom_metrics.MetricValue, err error) {
 	defer observe(ctx, "custom", time.Now(), &err)
 	r, err := a.beginCustom(ctx, name.Namespace, info, metricSelector)
 	if err != nil {
@@ -55,7 +59,9 @@ func (a *Adapter) GetMetricByName(ctx context.Context, name types.NamespacedName
 }
 
 // GetMetricBySelector returns a custom metric of the objects that match a selector and have a value.
-func (a *Adapter) GetMetricBySelector(ctx context.Context, namespace string, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector) (_ *custom_metrics.MetricValueList, err error) {
+func (a *Adapter) GetMetricBySelector(
+	ctx context.Context, namespace string, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector,
+) (_ *custom_metrics.MetricValueList, err error) {
 	defer observe(ctx, "custom", time.Now(), &err)
 	r, err := a.beginCustom(ctx, namespace, info, metricSelector)
 	if err != nil {
@@ -98,7 +104,9 @@ type customReading struct {
 // route that an HPA can take.
 var neverNamespaced = []string{"namespaces", "nodes", "persistentvolumes"}
 
-func (a *Adapter) beginCustom(ctx context.Context, namespace string, info provider.CustomMetricInfo, selector labels.Selector) (*customReading, error) {
+func (a *Adapter) beginCustom(
+	ctx context.Context, namespace string, info provider.CustomMetricInfo, selector labels.Selector,
+) (*customReading, error) {
 	resource, known, err := a.resources.FindFresh(ctx, info.GroupResource)
 	key, why := catalog.Key{Resource: resource.GroupResource(), Metric: info.Metric}, ""
 	switch {
@@ -133,10 +141,12 @@ func (r *customReading) items(ctx context.Context) ([]custom_metrics.MetricValue
 	items := make([]custom_metrics.MetricValue, len(found))
 	for i, v := range found {
 		items[i] = custom_metrics.MetricValue{
-			DescribedObject: custom_metrics.ObjectReference{APIVersion: apiVersion, Kind: r.resource.Kind, Namespace: r.objectNamespace, Name: v.Object},
-			Metric:          metric,
-			Timestamp:       metav1.NewTime(v.Time),
-			Value:           values.Quantity(v.Number, len(found)),
+			DescribedObject: custom_metrics.ObjectReference{
+				APIVersion: apiVersion, Kind: r.resource.Kind, Namespace: r.objectNamespace, Name: v.Object,
+			},
+			Metric:    metric,
+			Timestamp: metav1.NewTime(v.Time),
+			Value:     values.Quantity(v.Number, len(found)),
 		}
 	}
 	return items, nil
@@ -156,7 +166,9 @@ func asLabelSelector(selector labels.Selector) *metav1.LabelSelector {
 	echo := &metav1.LabelSelector{MatchLabels: map[string]string{}}
 	for _, r := range requirements {
 		if operator, isExpression := selectorOperators[r.Operator()]; isExpression {
-			echo.MatchExpressions = append(echo.MatchExpressions, metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: r.Values().List()})
+			echo.MatchExpressions = append(echo.MatchExpressions, metav1.LabelSelectorRequirement{
+				Key: r.Key(), Operator: operator, Values: r.Values().List(),
+			})
 		} else {
 			echo.MatchLabels[r.Key()] = r.ValuesUnsorted()[0]
 		}

@@ -26,7 +26,9 @@ func (a *Adapter) ListAllExternalMetrics() (infos []provider.ExternalMetricInfo)
 }
 
 // GetExternalMetric returns one item for each row of an external metric's query.
-func (a *Adapter) GetExternalMetric(ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo) (_ *external_metrics.ExternalMetricValueList, err error) {
+func (a *Adapter) GetExternalMetric(
+	ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo,
+) (_ *external_metrics.ExternalMetricValueList, err error) {
 	defer observe(ctx, "external", time.Now(), &err)
 	r, err := values.Begin(ctx, a.current.Load(), catalog.Key{Metric: info.Metric}, namespace, selector)
 	if err != nil {
@@ -39,7 +41,8 @@ func (a *Adapter) GetExternalMetric(ctx context.Context, namespace string, selec
 	items := make([]external_metrics.ExternalMetricValue, len(found))
 	for i, v := range found {
 		items[i] = external_metrics.ExternalMetricValue{
-			MetricName: info.Metric, MetricLabels: v.Labels, Timestamp: metav1.NewTime(v.Time), Value: values.Quantity(v.Number, len(found)),
+			MetricName: info.Metric, MetricLabels: v.Labels, Timestamp: metav1.NewTime(v.Time),
+			Value: values.Quantity(v.Number, len(found)),
 		}
 	}
 	return &external_metrics.ExternalMetricValueList{Items: items}, nil

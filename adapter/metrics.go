@@ -27,7 +27,8 @@ var (
 	lastReloadSuccessful = promauto.NewGauge(prometheus.GaugeOpts{
 		Name: "bellows_config_last_reload_successful", Help: "0 while the rules in use are older than the file.",
 	})
-	ruleHealthy = prometheus.NewDesc("bellows_rule_healthy", "1 if the rule is valid and its last list of series worked.", []string{"rule"}, nil)
+	ruleHealthy = prometheus.NewDesc("bellows_rule_healthy", "1 if the rule is valid and its last list of series worked.",
+		[]string{"rule"}, nil)
 	ruleMetrics = prometheus.NewDesc("bellows_rule_metrics", "Metrics that the rule serves.", []string{"rule"}, nil)
 )
 

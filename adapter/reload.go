@@ -102,7 +102,8 @@ func (a *Adapter) report(ctx context.Context) {
 	go func() {
 		select {
 		case <-set.Catalog.Ready():
-			log(slices.DeleteFunc(explain.LiveFindings(set, a.clusterResolver()), func(f rules.Finding) bool { return slices.Contains(offline, f) }))
+			live := explain.LiveFindings(set, a.clusterResolver())
+			log(slices.DeleteFunc(live, func(f rules.Finding) bool { return slices.Contains(offline, f) }))
 		case <-ctx.Done():
 		}
 	}()

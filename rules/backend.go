@@ -69,7 +69,8 @@ func (b *Backend) matchers() ([]*labels.Matcher, error) {
 func (r *Rule) useBackend(c *Config) (err error) {
 	backend, defined := c.backend(r.Backend)
 	if !defined && r.Backend != DefaultBackend {
-		return r.finding(SeverityError, "backend", fmt.Sprintf("no backend is called %q", r.Backend), "add it to the top-level backends list")
+		return r.finding(SeverityError, "backend", fmt.Sprintf("no backend is called %q", r.Backend),
+			"add it to the top-level backends list")
 	}
 	r.backendMatchers, err = backend.matchers()
 	return err

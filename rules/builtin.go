@@ -41,7 +41,8 @@ func offlineNamespaced(resource schema.GroupResource) bool {
 func guessResource(written schema.GroupResource) (schema.GroupResource, bool) {
 	name, group := strings.ToLower(written.Resource), strings.ToLower(written.Group)
 	for _, builtin := range builtins {
-		if (name == builtin.singular || name == plural(builtin.singular)) && (strings.HasPrefix(builtin.group, group) || (group == "core" && builtin.group == "")) {
+		sameGroup := strings.HasPrefix(builtin.group, group) || (group == "core" && builtin.group == "")
+		if sameGroup && (name == builtin.singular || name == plural(builtin.singular)) {
 			return schema.GroupResource{Group: builtin.group, Resource: plural(builtin.singular)}, true
 		}
 	}

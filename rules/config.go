@@ -119,9 +119,11 @@ func Parse(data []byte, options Options) (*Config, error) {
 	root := documents[0]
 	switch {
 	case child(root, "kind") != nil:
-		return nil, fileError(root.Line, "this is a Kubernetes manifest, not a rule file", "pass the text under the ConfigMap's data.config.yaml, or mount the ConfigMap")
+		return nil, fileError(root.Line, "this is a Kubernetes manifest, not a rule file",
+			"pass the text under the ConfigMap's data.config.yaml, or mount the ConfigMap")
 	case helmValues(root) != nil:
-		return nil, fileError(root.Line, "this is a Helm values file, not a rule file", "give it to helm with --values; in a rule file, rules.custom is called rules and rules.external is called externalRules")
+		return nil, fileError(root.Line, "this is a Helm values file, not a rule file",
+			"give it to helm with --values; in a rule file, rules.custom is called rules and rules.external is called externalRules")
 	case len(documents) > 1:
 		return nil, secondDocument(documents[1])
 	}
@@ -134,7 +136,8 @@ func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 		return nil, err
 	}
 	if count := len(spec.Rules) + len(spec.ExternalRules); count > maxRules {
-		return nil, fileError(root.Line, fmt.Sprintf("the file has %d rules, and the limit is %d", count, maxRules), "let one rule cover many series with a regex in seriesQuery")
+		return nil, fileError(root.Line, fmt.Sprintf("the file has %d rules, and the limit is %d", count, maxRules),
+			"let one rule cover many series with a regex in seriesQuery")
 	}
 	config := &Config{}
 	if err := config.compileBackends(spec.Backends, child(root, "backends")); err != nil {
@@ -150,19 +153,30 @@ func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 	}
 	config.Custom = list("rules", spec.Rules, customRule)
 	config.External = list("externalRules", spec.ExternalRules, externalRule)
-	if r := spec.ResourceRules; r != nil && (r.CPU.ContainerQuery != "" || r.CPU.NodeQuery != "" || r.Memory.ContainerQuery != "" || r.Memory.NodeQuery != "") {
-		queries := func(key string, q resourceQueriesSpec) ResourceQueries {
-			node := cmp.Or(child(child(root, "resourceRules"), key), child(root, "resourceRules"))
-			rule := func(kind ruleKind, query string) *Rule {
-				return config.newRule("resourceRules."+key+"."+kind.queryKey(), kind, ruleSpec{MetricsQuery: query, Resources: q.Resources, Backend: r.Backend}, node, options)
-			}
-			out := ResourceQueries{rule(containerRule, q.ContainerQuery), rule(nodeRule, q.NodeQuery), q.ContainerLabel}
-			if out.Containers.containerLabel = q.ContainerLabel; q.ContainerLabel == "" && out.Containers.Err == nil {
-				out.Containers.Err = out.Containers.finding(SeverityError, "containerLabel", "containerLabel is not set", "name the label that holds the container's name, usually container")
-			}
-			return out
+	if r := spec.ResourceRules; r != nil && (r.CPU.isSet() || r.Memory.isSet()) {
+		node := child(root, "resourceRules")
+		config.Resource = &ResourceRules{
+			CPU:    config.compileUsage("cpu", r.CPU, r.Backend, node, options),
+			Memory: config.compileUsage("memory", r.Memory, r.Backend, node, options),
+			Window: time.Duration(r.Window),
 		}
-		config.Resource = &ResourceRules{queries("cpu", r.CPU), queries("memory", r.Memory), time.Duration(r.Window)}
 	}
 	return config, nil
+}
+
+func (q resourceQueriesSpec) isSet() bool { return q.ContainerQuery != "" || q.NodeQuery != "" }
+
+// compileUsage makes the two rules under one key of resourceRules, "cpu" or "memory".
+func (c *Config) compileUsage(key string, q resourceQueriesSpec, backend string, parent *yaml.Node, options Options) ResourceQueries {
+	rule := func(kind ruleKind, query string) *Rule {
+		spec := ruleSpec{MetricsQuery: query, Resources: q.Resources, Backend: backend}
+		return c.newRule("resourceRules."+key+"."+kind.queryKey(), kind, spec, cmp.Or(child(parent, key), parent), options)
+	}
+	containers := rule(containerRule, q.ContainerQuery)
+	containers.containerLabel = q.ContainerLabel
+	if q.ContainerLabel == "" && containers.Err == nil {
+		containers.Err = containers.finding(SeverityError, "containerLabel", "containerLabel is not set",
+			"name the label that holds the container's name, usually container")
+	}
+	return ResourceQueries{containers, rule(nodeRule, q.NodeQuery), q.ContainerLabel}
 }

@@ -60,17 +60,20 @@ func (r *Rule) compileResources() (err error) {
 	spec := r.spec.Resources
 	if spec.Template != "" {
 		if r.labelTemplate, err = newLabelTemplate(spec.Template); err != nil {
-			return r.finding(SeverityError, "resources.template", err.Error(), "write it like <<.Resource>> or kubernetes_<<.Resource>>, with << >> and not {{ }}")
+			return r.finding(SeverityError, "resources.template", err.Error(),
+				"write it like <<.Resource>> or kubernetes_<<.Resource>>, with << >> and not {{ }}")
 		}
 	}
 	for _, label := range r.overridden() {
 		if spec.Overrides[label].Resource == "" {
-			return r.finding(SeverityError, "resources.overrides."+label, fmt.Sprintf("the override for label %s names no resource", label), "write it like {resource: pod}")
+			return r.finding(SeverityError, "resources.overrides."+label, fmt.Sprintf("the override for label %s names no resource", label),
+				"write it like {resource: pod}")
 		}
 	}
 	for _, needed := range map[ruleKind][]string{containerRule: {"namespace", "pod"}, nodeRule: {"node"}}[r.kind] {
 		if r.CoreLabel(needed, nil) == "" {
-			return r.finding(SeverityError, "resources", "no label is mapped to "+needed, fmt.Sprintf("add one to resources.overrides, like %s: {resource: %[1]s}", needed))
+			return r.finding(SeverityError, "resources",
+				"no label is mapped to "+needed, fmt.Sprintf("add one to resources.overrides, like %s: {resource: %[1]s}", needed))
 		}
 	}
 	return nil
@@ -164,7 +167,8 @@ func (r *Rule) UnknownResources(resolve Resolver) (findings []Finding) {
 		if _, ok := r.ResourceOf(label, resolve); !ok {
 			written := schema.GroupResource(r.spec.Resources.Overrides[label])
 			findings = append(findings, *r.finding(SeverityWarning, "resources.overrides."+label,
-				fmt.Sprintf("the cluster has no resource %s", written), "compare with kubectl api-resources; it is served as soon as it exists"))
+				fmt.Sprintf("the cluster has no resource %s", written),
+				"compare with kubectl api-resources; it is served as soon as it exists"))
 		}
 	}
 	return findings

@@ -112,6 +112,7 @@ func matchingKeepsApart(e *parser.BinaryExpr, label string) bool {
 		return true
 	}
 	// A join on other labels is safe if it only looks facts up, as in x * on (node) group_left () node_info.
-	looksUp := (matching.Card == parser.CardManyToOne && !dependsOnObjects(e.RHS)) || (matching.Card == parser.CardOneToMany && !dependsOnObjects(e.LHS))
+	looksUp := (matching.Card == parser.CardManyToOne && !dependsOnObjects(e.RHS)) ||
+		(matching.Card == parser.CardOneToMany && !dependsOnObjects(e.LHS))
 	return looksUp && len(matching.MatchingLabels) > 0 && !slices.Contains(matching.Include, label)
 }

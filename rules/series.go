@@ -28,7 +28,8 @@ func (r *Rule) compileSelector() error {
 		return r.finding(SeverityError, "seriesQuery", "seriesQuery is an expression, not a series selector", selectorFix)
 	}
 	if len(r.backendMatchers) > 0 {
-		return r.finding(SeverityError, "seriesQuery", "seriesQuery is not PromQL, so the backend's matchers cannot be added to it", selectorFix)
+		return r.finding(SeverityError, "seriesQuery", "seriesQuery is not PromQL, so the backend's matchers cannot be added to it",
+			selectorFix)
 	}
 	// Another dialect, perhaps: the backend will judge.
 	return nil
@@ -83,7 +84,9 @@ func (r *Rule) ExactSeries() []string {
 			names = literals(m.Value)
 		}
 	}
-	if pattern := r.spec.Name.Matches; names == nil && strings.HasPrefix(pattern, "^") && strings.HasSuffix(pattern, "$") && !strings.Contains(pattern, "|") {
+	pattern := r.spec.Name.Matches
+	anchored := strings.HasPrefix(pattern, "^") && strings.HasSuffix(pattern, "$") && !strings.Contains(pattern, "|")
+	if names == nil && anchored {
 		names = literals(pattern)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
@@ -112,7 +115,8 @@ type nameFilter struct {
 func (r *Rule) compileNaming() (err error) {
 	for _, filter := range r.spec.SeriesFilters {
 		if (filter.Is == "") == (filter.IsNot == "") {
-			return r.finding(SeverityError, "seriesFilters", "each of seriesFilters needs exactly one of is and isNot", "make two entries of one that has both")
+			return r.finding(SeverityError, "seriesFilters", "each of seriesFilters needs exactly one of is and isNot",
+				"make two entries of one that has both")
 		}
 		pattern, err := regexp.Compile(filter.Is + filter.IsNot)
 		if err != nil {
@@ -133,7 +137,8 @@ func (r *Rule) compileNaming() (err error) {
 	case groups <= 1:
 		r.as = "$" + strconv.Itoa(groups)
 	default:
-		return r.finding(SeverityError, "name.matches", fmt.Sprintf("name.matches has %d groups, and name.as does not say which to use", groups), `add as: "${1}"`)
+		return r.finding(SeverityError, "name.matches", fmt.Sprintf("name.matches has %d groups, and name.as does not say which to use", groups),
+			`add as: "${1}"`)
 	}
 	return nil
 }

@@ -42,8 +42,10 @@ func (f *adapterFlags) register(fs *pflag.FlagSet, defaultURL string, defaultTim
 	fs.StringVar(&f.keyFile, "prometheus-client-tls-key-file", "", "key of that certificate")
 	fs.StringVar(&f.tokenFile, "prometheus-token-file", "", "file with a bearer token for Prometheus")
 	fs.DurationVar(&backend.Timeout, "prometheus-timeout", defaultTimeout, "time limit of one query")
-	fs.BoolVar(&backend.AllowPartialResponse, "prometheus-allow-partial-response", false, "serve an answer that the backend marks as partial")
-	fs.BoolVar(&f.rules.RegexSelectorValues, "regex-selector-values", false, "let a dot in a selector's in or notin value match any character")
+	fs.BoolVar(&backend.AllowPartialResponse, "prometheus-allow-partial-response", false,
+		"serve an answer that the backend marks as partial")
+	fs.BoolVar(&f.rules.RegexSelectorValues, "regex-selector-values", false,
+		"let a dot in a selector's in or notin value match any character")
 	f.options.RelistInterval = 10 * time.Minute
 }
 

@@ -27,8 +27,9 @@ import (
 func newServeCommand() *cobra.Command {
 	var flags serveFlags
 	root := &cobra.Command{
-		Use:  "bellows",
-		Long: "Bellows serves the Kubernetes metrics APIs from Prometheus, and scales workloads on them.\nWith no command it does that, and takes prometheus-adapter's flags.",
+		Use: "bellows",
+		Long: "Bellows serves the Kubernetes metrics APIs from Prometheus, and scales workloads on them.\n" +
+			"With no command it does that, and takes prometheus-adapter's flags.",
 		// prometheus-adapter ignores arguments, and its chart passes /adapter as one.
 		Args:                       cobra.ArbitraryArgs,
 		SuggestionsMinimumDistance: 2,

@@ -35,8 +35,10 @@ func (f *serveFlags) register() (sets cliflag.NamedFlagSets) {
 	fs := sets.FlagSet("adapter")
 	fs.StringVar(&f.config, "config", "", "the rule file; it is read again when it changes")
 	f.adapterFlags.register(fs, defaultPrometheusURL, defaultQueryTimeout)
-	fs.DurationVar(&f.options.MinInterval, "prometheus-min-interval", 0, "least time between equal queries, also the autoscaler's; for a metered backend")
-	fs.DurationVar(&f.options.RelistInterval, "metrics-relist-interval", f.options.RelistInterval, "time between lists of the rules' series")
+	fs.DurationVar(&f.options.MinInterval, "prometheus-min-interval", 0,
+		"least time between equal queries, also the autoscaler's; for a metered backend")
+	fs.DurationVar(&f.options.RelistInterval, "metrics-relist-interval", f.options.RelistInterval,
+		"time between lists of the rules' series")
 	fs.DurationVar(&f.options.MaxAge, "metrics-max-age", 0, "how far back a list looks; 0 means the relist interval")
 	fs.DurationVar(&f.options.QueryReuse, "query-reuse", 2*time.Second, "how long an answer may be reused; 0 turns reuse and sharing off")
 	fs.BoolVar(&f.custom, "custom-metrics", true, "serve custom.metrics.k8s.io")
@@ -48,10 +50,13 @@ func (f *serveFlags) register() (sets cliflag.NamedFlagSets) {
 	fs = sets.FlagSet("autoscaler")
 	fs.BoolVar(&f.runAutoscaler, "autoscaler", true, "run the autoscaler loop")
 	fs.BoolVar(&f.loop.DryRun, "autoscaler-dry-run", false, "decide and report, but never scale")
-	fs.DurationVar(&f.loop.SyncPeriod, "autoscaler-sync-period", autoscaler.DefaultSyncPeriod, "time between decisions, where spec.syncPeriod is unset")
-	fs.Float32Var(&f.loop.QPS, "autoscaler-qps", 100, "requests a second to the API server for scaling, and again for reading; status gets half")
+	fs.DurationVar(&f.loop.SyncPeriod, "autoscaler-sync-period", autoscaler.DefaultSyncPeriod,
+		"time between decisions, where spec.syncPeriod is unset")
+	fs.Float32Var(&f.loop.QPS, "autoscaler-qps", 100,
+		"requests a second to the API server for scaling, and again for reading; status gets half")
 	fs.BoolVar(&f.loop.ManageHPAs, "manage-hpas", false, "run plain HPAs too; only where the stock controller is switched off")
-	fs.StringVar(&f.loop.LeaseNamespace, "leader-election-namespace", "", "namespace of the Lease; by default the pod's, or the kubeconfig's")
+	fs.StringVar(&f.loop.LeaseNamespace, "leader-election-namespace", "",
+		"namespace of the Lease; by default the pod's, or the kubeconfig's")
 	fs.StringVar(&f.loop.LeaseName, "leader-election-id", "bellows", "name of the Lease")
 
 	fs = sets.FlagSet("API server")

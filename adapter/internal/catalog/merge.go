@@ -61,7 +61,10 @@ func (c *Catalog) merge() *merged {
 	}
 	m.keys = slices.SortedFunc(maps.Keys(m.byKey), func(a, b Key) int {
 		return cmp.Or(
-			cmp.Compare(a.Resource.Resource, b.Resource.Resource), cmp.Compare(a.Resource.Group, b.Resource.Group), cmp.Compare(a.Metric, b.Metric))
+			cmp.Compare(a.Resource.Resource, b.Resource.Resource),
+			cmp.Compare(a.Resource.Group, b.Resource.Group),
+			cmp.Compare(a.Metric, b.Metric),
+		)
 	})
 	c.merged.Store(m)
 	return m

@@ -41,7 +41,9 @@ func PodUsage(ctx context.Context, set *ruleset.Set, namespace string, pods []ob
 			Note(ctx, StageDropped, "%s lacks a row for CPU or for memory", pod.Name)
 			continue
 		}
-		item := metrics.PodMetrics{ObjectMeta: pod.Meta(), Timestamp: earlier(cpu, memory), Window: metav1.Duration{Duration: queries.Window}}
+		item := metrics.PodMetrics{
+			ObjectMeta: pod.Meta(), Timestamp: earlier(cpu, memory), Window: metav1.Duration{Duration: queries.Window},
+		}
 		names := slices.AppendSeq(slices.Collect(maps.Keys(cores)), maps.Keys(bytes))
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {

@@ -120,7 +120,8 @@ func (r *Reading) read(ctx context.Context) ([]Value, error) {
 		}
 	}
 	if len(doubled) > 0 {
-		warn(ctx, "the query of %s gives several rows for %s, and only the last in label order is used; aggregate by (<<.GroupBy>>)", r.Rule, Abridge(doubled))
+		warn(ctx, "the query of %s gives several rows for %s, and only the last in label order is used; aggregate by (<<.GroupBy>>)",
+			r.Rule, Abridge(doubled))
 	}
 	// Rows that no object can claim mean a faulty query, not idleness; but "or vector(0)" is no fault.
 	unclaimed := !r.Rule.External() && len(absent) == len(objects) && len(answer.Rows[""]) > 0
@@ -128,7 +129,8 @@ func (r *Reading) read(ctx context.Context) ([]Value, error) {
 		unclaimed = slices.ContainsFunc(answer.Rows[""], func(row prom.Sample) bool { return row.Point.Value != 0 })
 	}
 	if unclaimed {
-		warn(ctx, "the query of %s gives rows without the label %s, which describe no object; aggregate by (<<.GroupBy>>)", r.Rule, r.Request.ObjectLabel)
+		warn(ctx, "the query of %s gives rows without the label %s, which describe no object; aggregate by (<<.GroupBy>>)",
+			r.Rule, r.Request.ObjectLabel)
 		return nil, nil
 	}
 	defaults, err := r.defaults(ctx, absent, answer.Time)
