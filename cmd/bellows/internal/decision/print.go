@@ -49,6 +49,10 @@ func (r *Report) Print(out io.Writer) {
 
 func (r *Report) printCount(out io.Writer) {
 	status := &r.Status
+	if status.Reference == "" {
+		fmt.Fprintf(out, "%s/%s: its target has not been read.\n", r.Metadata.Namespace, r.Metadata.Name)
+		return
+	}
 	count := fmt.Sprintf("has %d replicas", status.CurrentReplicas)
 	switch {
 	case slices.ContainsFunc(status.Conditions, targetIsUnread):

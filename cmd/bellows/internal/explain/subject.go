@@ -43,7 +43,7 @@ func ParseSubject(what string) (Subject, error) {
 	switch kind := strings.TrimSuffix(resource, "s"); {
 	case len(parts) == 1 || (len(parts) == 2 && kind == "external"):
 		s.Kind, s.Metric = External, last
-	case len(parts) == 2 && kind == "autoscaler":
+	case len(parts) == 2 && (kind == "autoscaler" || resource == "bas"):
 		s.Kind, s.Name = Autoscaler, last
 	case len(parts) == 2 && (kind == "hpa" || kind == "horizontalpodautoscaler"):
 		s.Kind, s.Name = HPA, last
