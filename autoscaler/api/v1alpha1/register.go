@@ -22,6 +22,7 @@ var GroupVersion = schema.GroupVersion{Group: "autoscaling.bellows.io", Version:
 // AddToScheme registers Autoscaler and AutoscalerList.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Autoscaler{}, &AutoscalerList{})
+	scheme.AddKnownTypes(GroupVersion, &Resizer{}, &ResizerList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
