@@ -65,5 +65,5 @@ lint:
 
 generate:
 	go -C tools/controller-gen build -o ../../bin/controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen
-	bin/controller-gen object crd paths=./autoscaler/api/... output:crd:dir=deploy/chart/crds
+	bin/controller-gen object crd:allowDangerousTypes=true paths=./autoscaler/api/... output:crd:dir=deploy/chart/crds
 	helm=$$(go run ./test/tools helm) && HELM="$$helm" deploy/render.sh

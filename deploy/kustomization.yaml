@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - chart/crds/autoscaling.bellows.io_autoscalers.yaml
+- chart/crds/autoscaling.bellows.io_metricrules.yaml
 - manifests/bellows.yaml
 patches:
 # Deleting the CRD deletes every Autoscaler.
@@ -11,6 +12,14 @@ patches:
     kind: CustomResourceDefinition
     metadata:
       name: autoscalers.autoscaling.bellows.io
+      annotations:
+        argocd.argoproj.io/sync-options: Prune=false,Delete=false
+        kustomize.toolkit.fluxcd.io/prune: disabled
+- patch: |-
+    apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata:
+      name: metricrules.autoscaling.bellows.io
       annotations:
         argocd.argoproj.io/sync-options: Prune=false,Delete=false
         kustomize.toolkit.fluxcd.io/prune: disabled

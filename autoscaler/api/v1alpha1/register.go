@@ -19,10 +19,11 @@ const (
 // GroupVersion is the API group and version of this package's types.
 var GroupVersion = schema.GroupVersion{Group: "autoscaling.bellows.io", Version: "v1alpha1"}
 
-// AddToScheme registers Autoscaler and AutoscalerList.
+// AddToScheme registers this package's kinds and their lists.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Autoscaler{}, &AutoscalerList{})
 	scheme.AddKnownTypes(GroupVersion, &Resizer{}, &ResizerList{})
+	scheme.AddKnownTypes(GroupVersion, &MetricRule{}, &MetricRuleList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -88,6 +88,9 @@ type Decision struct {
 type MetricDecision struct {
 	// name describes the metric.
 	Name string `json:"name"`
+	// query is the PromQL that is sent for one of spec.queries, with the namespace's matcher in it.
+	// +optional
+	Query string `json:"query,omitempty"`
 	// value is the reading, in the terms of the target.
 	// +optional
 	Value string `json:"value,omitempty"`

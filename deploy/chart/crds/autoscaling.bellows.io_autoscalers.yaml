@@ -775,6 +775,52 @@ spec:
                 - DryRun
                 - Paused
                 type: string
+              queries:
+                description: queries are this Autoscaler's own PromQL. An External
+                  metric with a query's name reads it, and needs no rule.
+                items:
+                  description: |-
+                    Query is PromQL that an Autoscaler carries itself. It reads only the series of the Autoscaler's
+                    namespace, and those that the rule file's tenants policy shares.
+                  properties:
+                    backend:
+                      description: backend names an entry of the rule file's backends;
+                        the default backend if unset.
+                      maxLength: 253
+                      type: string
+                    default:
+                      description: default is the value while the query has no rows.
+                        If unset, the metric then fails.
+                      type: number
+                    defaultIf:
+                      description: defaultIf is PromQL that must have a result for
+                        default to apply, such as up{job="web"} == 1.
+                      maxLength: 65536
+                      type: string
+                    name:
+                      description: name is what an External metric of this Autoscaler
+                        calls the query.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    query:
+                      description: query is plain PromQL, not a template. Its rows
+                        are added up.
+                      maxLength: 65536
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  - query
+                  type: object
+                  x-kubernetes-validations:
+                  - message: defaultIf needs default
+                    rule: '!has(self.defaultIf) || has(self.default)'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               scaleTargetRef:
                 description: scaleTargetRef names a workload in this namespace that
                   has a /scale subresource.
@@ -1454,6 +1500,10 @@ spec:
                             for; unset if the metric failed.
                           format: int32
                           type: integer
+                        query:
+                          description: query is the PromQL that is sent for one of
+                            spec.queries, with the namespace's matcher in it.
+                          type: string
                         target:
                           description: target is the value aimed at.
                           type: string
