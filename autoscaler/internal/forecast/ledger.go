@@ -1,0 +1,189 @@
+package forecast
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// A debt is repaid at a pace that would clear it in repayDays, and fades by itself over forgetDays.
+	repayDays, forgetDays = 1, 21
+	// maxDebtDays bounds a debt, in days of budget.
+	maxDebtDays = 21
+	weekDays    = 7
+)
+
+// Pods is the state of a workload at one time.
+type Pods struct {
+	// Replicas were asked for, and Ready of them serve.
+	Replicas, Ready int32
+	// In a DryRun something else sets Replicas, and Wanted is the count that the objective would have set.
+	DryRun bool
+	Wanted int32
+}
+
+// Tally sums up some minutes. Demand is load times minutes.
+type Tally struct {
+	Minutes, Demand float64
+	// Unserved and PodMinutes are the objective's, so in a dry run they are what would have happened.
+	Unserved, PodMinutes float64
+	// ActualUnserved and ActualPodMinutes are those of the pods that ran.
+	ActualUnserved, ActualPodMinutes float64
+}
+
+func (t *Tally) add(other Tally) {
+	t.Minutes += other.Minutes
+	t.Demand += other.Demand
+	t.Unserved += other.Unserved
+	t.PodMinutes += other.PodMinutes
+	t.ActualUnserved += other.ActualUnserved
+	t.ActualPodMinutes += other.ActualPodMinutes
+}
+
+// Day is the tally of the 24 hours from Start.
+type Day struct {
+	Start time.Time
+	Tally
+}
+
+// Account is what was served lately. No history can give it back, so a caller that restarts should keep it.
+type Account struct {
+	// Days are the last seven, oldest first.
+	Days []Day
+	// Debt is the demand that went unserved beyond the aim, and has not been made up for.
+	Debt float64
+	// DryRun is true if the days are those of a dry run.
+	DryRun bool
+}
+
+// Week sums up the days.
+func (a *Account) Week() (week Tally) {
+	for _, d := range a.Days {
+		week.add(d.Tally)
+	}
+	return week
+}
+
+// spell is a time in which the pods did not change. Its serving is Ready, or what would be in a dry run.
+type spell struct {
+	Pods
+	serving int32
+	from    time.Time
+}
+
+// ledger sets each minute's load against the pods of that minute.
+type ledger struct {
+	Account
+	// spells cover the open minute, and wishes the last start-up time of a dry run.
+	spells, wishes []spell
+}
+
+// Serve tells the model of the workload's pods. It is needed at least whenever they change.
+func (m *Model) Serve(now time.Time, pods Pods) {
+	l := &m.ledger
+	if l.DryRun != pods.DryRun {
+		*l = ledger{Account: Account{DryRun: pods.DryRun}}
+	}
+	next := spell{pods, pods.Ready, now}
+	if pods.DryRun {
+		next.serving = l.wouldServe(next, m.config.Startup)
+	} else {
+		next.Wanted = pods.Replicas
+	}
+	l.spells = appendChange(l.spells, next)
+	// With no readings no minute closes, and these would pile up.
+	l.spells = dropBefore(l.spells, now.Add(-2*time.Minute))
+}
+
+// wouldServe returns the fewest pods that were wanted within the start-up time.
+func (l *ledger) wouldServe(now spell, startup time.Duration) int32 {
+	l.wishes = appendChange(l.wishes, spell{serving: now.Wanted, from: now.from})
+	l.wishes = dropBefore(l.wishes, now.from.Add(-startup))
+	return slices.MinFunc(l.wishes, func(a, b spell) int { return int(a.serving - b.serving) }).serving
+}
+
+func appendChange(spells []spell, next spell) []spell {
+	if last := len(spells) - 1; last >= 0 && spells[last].Pods == next.Pods && spells[last].serving == next.serving {
+		return spells
+	}
+	return append(spells, next)
+}
+
+// dropBefore removes the spells that had ended by the given time.
+func dropBefore(spells []spell, limit time.Time) []spell {
+	ended := 0
+	for ended+1 < len(spells) && !spells[ended+1].from.After(limit) {
+		ended++
+	}
+	return slices.Delete(spells, 0, ended)
+}
+
+// closeMinute books the minute that ends now, whose load was just read. Only a forecast's own misses become debt.
+func (l *ledger) closeMinute(now time.Time, config *Config, load float64, forecasting bool) {
+	if load < 0 || len(l.spells) == 0 {
+		return
+	}
+	var minute Tally
+	var avoidable float64
+	until := now
+	for _, s := range slices.Backward(l.spells) {
+		share := max(0, min(until.Sub(s.from).Minutes(), 1-minute.Minutes))
+		minute.add(Tally{
+			Minutes: share, Demand: share * load,
+			Unserved: share * max(0, load-float64(s.serving)*config.Capacity), PodMinutes: share * float64(s.Wanted),
+			ActualUnserved: share * max(0, load-float64(s.Ready)*config.Capacity), ActualPodMinutes: share * float64(s.Replicas),
+		})
+		avoidable += share * max(0, config.servable(load)-float64(s.serving)*config.Capacity)
+		until = s.from
+	}
+	l.book(now, minute)
+	if !forecasting {
+		avoidable = 0
+	}
+	l.Debt = max(0, l.Debt*(1-1.0/(forgetDays*day))+avoidable-aim*config.MaxUnserved*minute.Demand)
+}
+
+func (l *ledger) book(now time.Time, minute Tally) {
+	today := now.Truncate(24 * time.Hour)
+	l.Days = slices.DeleteFunc(l.Days, func(d Day) bool { return d.Start.After(today) || today.Sub(d.Start) >= weekDays*24*time.Hour })
+	if len(l.Days) == 0 || !l.Days[len(l.Days)-1].Start.Equal(today) {
+		l.Days = append(l.Days, Day{Start: today})
+	}
+	l.Days[len(l.Days)-1].add(minute)
+}
+
+// allowance returns the part of the bound to aim at, given a day's budget. It also keeps the debt within its limit.
+func (l *ledger) allowance(dailyBudget float64) float64 {
+	if dailyBudget == 0 {
+		return aim
+	}
+	l.Debt = min(l.Debt, maxDebtDays*dailyBudget)
+	return max(leastAllowance, aim-l.Debt/(repayDays*dailyBudget))
+}
+
+// Account returns a copy of the model's account.
+func (m *Model) Account() Account {
+	account := m.ledger.Account
+	account.Days = slices.Clone(account.Days)
+	return account
+}
+
+// Restore takes over the account of an earlier model.
+func (m *Model) Restore(account Account) {
+	m.ledger.Account = account
+	m.ledger.Days = slices.Clone(account.Days)
+}
+
+// BudgetSpent returns the share of a week's budget that the last seven days have used. Minutes
+// that were not watched are taken to have had the usual demand, and to have used none.
+func (m *Model) BudgetSpent() float64 {
+	week := m.ledger.Week()
+	if week.Unserved == 0 {
+		return 0
+	}
+	usual := week.Demand / week.Minutes
+	if m.fit != nil && m.fit.usable {
+		usual = m.fit.dailyDemand / day
+	}
+	return week.Unserved / (m.config.MaxUnserved * (week.Demand + usual*max(0, weekDays*day-week.Minutes)))
+}
