@@ -27,29 +27,84 @@ type Span struct {
 	Step       time.Duration
 }
 
+// pastQuery is a query whose rows add up to a workload's total.
+type pastQuery struct {
+	client *prom.Client
+	text   string
+	counts func(prom.Sample) bool
+}
+
 // QueryHistory returns the sum of a query's rows at each step that has any, from the default backend.
 func (a *Adapter) QueryHistory(ctx context.Context, query string, span Span) ([]prom.Point, error) {
-	return sumOverTime(ctx, a.current.Load().Backends[rules.DefaultBackend].Client, query, span, func(prom.Sample) bool { return true })
+	client := a.current.Load().Backends[rules.DefaultBackend].Client
+	return pastQuery{client, query, func(prom.Sample) bool { return true }}.points(ctx, span)
 }
 
 // History returns a workload's total of one of its autoscaler's metrics over time. Its past pods
 // are recognised by their names.
-func (a *Adapter) History(ctx context.Context, namespace string, workload autoscalingv2.CrossVersionObjectReference, metric autoscalingv2.MetricSpec, span Span) ([]prom.Point, error) {
-	r, counts, err := a.beginHistory(ctx, namespace, metric)
+func (a *Adapter) History(
+	ctx context.Context, namespace string, workload autoscalingv2.CrossVersionObjectReference, metric autoscalingv2.MetricSpec, span Span,
+) ([]prom.Point, error) {
+	_, query, err := a.pastQueryFor(ctx, namespace, workload, metric)
 	if err != nil {
 		return nil, err
+	}
+	return query.points(ctx, span)
+}
+
+// PodCountHistory returns how many of a workload's pods had a sample of a per-pod metric, over time.
+func (a *Adapter) PodCountHistory(
+	ctx context.Context, namespace string, workload autoscalingv2.CrossVersionObjectReference, metric autoscalingv2.MetricSpec, span Span,
+) ([]prom.Point, error) {
+	r, query, err := a.pastQueryFor(ctx, namespace, workload, metric)
+	if err != nil {
+		return nil, err
+	}
+	// A resource's query has a row for each container.
+	query.text = fmt.Sprintf("count(count by (%s) (%s\n))", r.Request.ObjectLabel, query.text)
+	query.counts = func(prom.Sample) bool { return true }
+	return query.points(ctx, span)
+}
+
+// MetricHistory is History for the autoscaler's loop. It waits its turn at the backend, and finding no data is not an error.
+func (a *Adapter) MetricHistory(
+	ctx context.Context, namespace string, workload autoscalingv2.CrossVersionObjectReference, metric autoscalingv2.MetricSpec,
+	start, end time.Time, step time.Duration, visit func(at time.Time, total float64),
+) error {
+	r, query, err := a.pastQueryFor(ctx, namespace, workload, metric)
+	if err != nil {
+		return err
+	}
+	var sums map[int64]float64
+	err = r.Backend.NewLane().DoFor(ctx, namespace, func() (err error) {
+		sums, err = query.sums(ctx, Span{start, end, step})
+		return err
+	})
+	if err != nil {
+		// This text reaches status, so unlike prom.Describe it has none of the backend's own.
+		return err
+	}
+	for at, total := range sums {
+		visit(time.UnixMilli(at), total)
+	}
+	return nil
+}
+
+func (a *Adapter) pastQueryFor(
+	ctx context.Context, namespace string, workload autoscalingv2.CrossVersionObjectReference, metric autoscalingv2.MetricSpec,
+) (*values.Reading, pastQuery, error) {
+	r, counts, err := a.beginHistory(ctx, namespace, metric)
+	if err != nil {
+		return nil, pastQuery{}, err
 	}
 	if metric.Object == nil && metric.External == nil {
 		if len(validation.IsDNS1123Subdomain(workload.Name)) > 0 {
-			return nil, fmt.Errorf("%q is not a workload's name", workload.Name)
+			return nil, pastQuery{}, fmt.Errorf("%q is not a workload's name", workload.Name)
 		}
 		r.Request.ObjectPattern = podNamePattern(workload.Kind, workload.Name)
 	}
-	query, err := r.Rule.Query(r.Request)
-	if err != nil {
-		return nil, err
-	}
-	return sumOverTime(ctx, r.Backend.Client, query, span, counts)
+	text, err := r.Rule.Query(r.Request)
+	return r, pastQuery{r.Backend.Client, text, counts}, err
 }
 
 // beginHistory finds a metric's rule, and which of its rows count.
@@ -105,18 +160,24 @@ func (a *Adapter) beginResourceHistory(namespace string, resource corev1.Resourc
 	}, queries.Containers.Err
 }
 
-func sumOverTime(ctx context.Context, client *prom.Client, query string, span Span, counts func(prom.Sample) bool) (points []prom.Point, _ error) {
+// sums returns the total at each time, in Unix milliseconds, that has one.
+func (q pastQuery) sums(ctx context.Context, span Span) (map[int64]float64, error) {
 	sums := map[int64]float64{}
-	err := client.QueryRange(ctx, query, span.Start, span.End, span.Step, func(row prom.Sample) {
-		if counts(row) && !math.IsNaN(row.Point.Value) {
+	err := q.client.QueryRange(ctx, q.text, span.Start, span.End, span.Step, func(row prom.Sample) {
+		if q.counts(row) && !math.IsNaN(row.Point.Value) {
 			sums[row.Point.Time.UnixMilli()] += values.Bounded(row.Point.Value, 1)
 		}
 	})
+	return sums, err
+}
+
+func (q pastQuery) points(ctx context.Context, span Span) (points []prom.Point, _ error) {
+	sums, err := q.sums(ctx, span)
 	if err != nil {
 		return nil, errors.New(prom.Describe(err))
 	}
 	if len(sums) == 0 {
-		return nil, fmt.Errorf("the query has no data in that time: %s", query)
+		return nil, fmt.Errorf("the query has no data in that time: %s", q.text)
 	}
 	for _, at := range slices.Sorted(maps.Keys(sums)) {
 		points = append(points, prom.Point{Time: time.UnixMilli(at).UTC(), Value: sums[at]})

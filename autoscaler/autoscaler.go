@@ -29,6 +29,9 @@ type Metrics = observe.Metrics
 // LocalMetrics is a provider in this process. The loop's calls carry no deadline, so it bounds its own work.
 type LocalMetrics = observe.LocalMetrics
 
+// History is what a LocalMetrics also implements if objectives are to start from its metrics' past.
+type History = observe.History
+
 // Options are the loop's settings.
 type Options struct {
 	Kube *rest.Config
@@ -85,7 +88,7 @@ func controllers(ctx context.Context, clients *cluster.Clients, options Options)
 	writer := status.NewWriter(status.NewRecorder(ctx, clients.Events), options.QPS/2)
 	replicas := horizontal.New(caches, reader, writer, horizontal.Options{
 		SyncPeriod: options.SyncPeriod, QPS: options.QPS, ManageHPAs: options.ManageHPAs, DryRun: options.DryRun,
-		Lease: options.lease().String(),
+		Lease: options.lease().String(), Past: observe.NewPastReader(options.Local),
 	})
 	caches.WatchSubjects(ctx, options.ManageHPAs, replicas.Changed)
 	context.AfterFunc(ctx, export(replicas))

@@ -45,6 +45,7 @@ type AutoscalerList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas <= self.maxReplicas",message="must not be above maxReplicas",fieldPath=".minReplicas"
 // +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas != 0 || (has(self.metrics) && self.metrics.exists(m, m.type in ['Object', 'External']))",message="0 needs an Object or External metric: with no pods, no other kind can ask for one",fieldPath=".minReplicas"
 // +kubebuilder:validation:XValidation:rule="!has(self.schedules) || self.schedules.all(s, (!has(s.minReplicas) || s.minReplicas <= self.maxReplicas) && (!has(s.maxReplicas) || s.maxReplicas >= (has(self.minReplicas) ? self.minReplicas : 1)))",message="a schedule's minReplicas must not be above spec.maxReplicas, nor its maxReplicas below spec.minReplicas",fieldPath=".schedules"
+// +kubebuilder:validation:XValidation:rule="!has(self.objective) || !has(self.syncPeriod) || duration(self.syncPeriod) <= duration('1m')",message="an objective needs a reading at least every 1m",fieldPath=".syncPeriod"
 type AutoscalerSpec struct {
 	// scaleTargetRef names a workload in this namespace that has a /scale subresource.
 	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
@@ -118,6 +119,11 @@ type AutoscalerSpec struct {
 	// zero says when a workload leaves zero replicas, and when it returns there.
 	// +optional
 	Zero *Zero `json:"zero,omitempty"`
+
+	// objective replaces one metric's target with a bound on unserved demand. The target still
+	// applies while there is too little history for a forecast.
+	// +optional
+	Objective *Objective `json:"objective,omitempty"`
 }
 
 // Zero is how an Autoscaler treats a count of zero.

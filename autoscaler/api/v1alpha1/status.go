@@ -59,6 +59,10 @@ type AutoscalerStatus struct {
 	// +optional
 	Decision *Decision `json:"decision,omitempty"`
 
+	// objective tells what spec.objective expects, and how much of its budget is spent.
+	// +optional
+	Objective *ObjectiveStatus `json:"objective,omitempty"`
+
 	// history lets a restarted or newly elected loop keep the windows and rate budgets.
 	// +optional
 	History *History `json:"history,omitempty"`

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -21,12 +22,14 @@ type Pod struct {
 	uid      types.UID
 	restarts int32
 	owner    owner
+	// created is in Unix seconds.
+	created int64
 }
 
 func trimPod(full *corev1.Pod) *Pod {
 	p := &Pod{
 		Pod:    decide.Pod{Name: full.Name, Phase: full.Status.Phase, Deleting: full.DeletionTimestamp != nil, Requests: requestsOf(full)},
-		Labels: full.Labels, uid: full.UID, owner: ownerOf(full),
+		Labels: full.Labels, uid: full.UID, owner: ownerOf(full), created: full.CreationTimestamp.Unix(),
 	}
 	if full.Status.StartTime != nil {
 		p.Started = full.Status.StartTime.Time
@@ -46,6 +49,13 @@ func trimPod(full *corev1.Pod) *Pod {
 		p.FirstReady = p.ReadyChanged
 	}
 	return p
+}
+
+// Startup returns the time from a pod's creation until it was Ready. It is not known after a
+// restart, or if the node's clock is so far behind that the pod seems Ready before it was made.
+func (p *Pod) Startup() (took time.Duration, known bool) {
+	took = p.FirstReady.Sub(time.Unix(p.created, 0))
+	return took, took >= 0 && p.restarts == 0
 }
 
 // mergePods remembers when a pod first turned Ready. Otherwise overload that makes pods unready

@@ -8,6 +8,14 @@ type Observation struct {
 	Replicas int32
 	// Readings has one entry for each of the policy's metrics. It may be nil where Stepper.NeedsMetrics is false.
 	Readings []Reading
+
+	// The rest is for an objective. Ready is how many pods serve, and Startup how long one takes to.
+	Ready   int32
+	Startup time.Duration
+	// DryRun is true if something else sets the count.
+	DryRun bool
+
+	forecast Forecast
 }
 
 // Reason names a rule that changed the count on its way from proposal to decision.
@@ -60,6 +68,9 @@ type Decision struct {
 	// ScaleDownAt is when a held scale-down will start if nothing changes; zero if none is held.
 	ScaleDownAt time.Time
 
+	// Forecast is empty without an objective.
+	Forecast Forecast
+
 	recommends  bool
 	adjustments [6]Adjustment
 	adjusted    int
@@ -107,6 +118,7 @@ func (p *Policy) needsMetrics(limits Limits, replicas int32, h *history) bool {
 func decide(p *Policy, o Observation, h *history, now time.Time) Decision {
 	at := now.UnixNano()
 	d := Decision{Time: now, Current: o.Replicas, Desired: o.Replicas, Limits: p.LimitsAt(now), Winner: -1, Failed: -1}
+	d.Forecast = o.forecast
 	switch {
 	case p.isStopped(d.Current, h):
 		p.stayStopped(&d, o.Readings)
@@ -164,6 +176,10 @@ func (p *Policy) combine(d *Decision, readings []Reading) {
 	}
 	if d.Limits.Min == 0 || d.Current == 0 {
 		p.applyActivation(d.Proposals)
+	}
+	// Activation does not stop a forecast from waking a workload ahead of its load.
+	if p.Objective != nil && (d.Proposals[p.Objective.Metric].basis != belowActivation || p.expectsActivity(&d.Forecast)) {
+		p.applyObjective(d, readings)
 	}
 	for i := range p.Metrics {
 		switch proposal := &d.Proposals[i]; {

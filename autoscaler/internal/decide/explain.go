@@ -22,6 +22,9 @@ func (p *Policy) Explain(d *Decision) *v1alpha1.Decision {
 			entry.Error = proposal.Err.Error()
 		} else {
 			entry.Value, entry.Proposal, entry.Arithmetic = m.show(proposal.Value), new(proposal.Replicas), m.arithmetic(proposal, d.Current)
+			if proposal.isObjective() {
+				entry.Target, entry.Arithmetic = "objective", p.objectiveArithmetic(&d.Forecast, proposal)
+			}
 		}
 		out.Metrics = append(out.Metrics, entry)
 	}
@@ -37,7 +40,9 @@ func (p *Policy) Explain(d *Decision) *v1alpha1.Decision {
 // Cause says in one phrase why a decision changes the count.
 func (p *Policy) Cause(d *Decision) string {
 	var parts []string
-	if d.Winner >= 0 {
+	if d.FollowsObjective() {
+		parts = append(parts, fmt.Sprintf("%s: %s", &p.Metrics[d.Winner], p.objectiveArithmetic(&d.Forecast, &d.Proposals[d.Winner])))
+	} else if d.Winner >= 0 {
 		m, proposal := &p.Metrics[d.Winner], &d.Proposals[d.Winner]
 		parts = append(parts, fmt.Sprintf("%s is %s against a target of %s and asks for %d", m, m.show(proposal.Value), m.show(m.Target), proposal.Replicas))
 	}
@@ -94,6 +99,9 @@ func (p *Policy) Targets(d *Decision) string {
 			value = m.show(d.Proposals[i].Value)
 		}
 		parts[i] = value + "/" + m.show(m.Target)
+		if d != nil && d.Forecast.IsActive() && i == p.Objective.Metric {
+			parts[i] = value + "/objective"
+		}
 		switch {
 		case m.IsResource():
 			parts[i] = m.Name + ": " + parts[i]

@@ -60,6 +60,8 @@ type Tally struct {
 	Counted, Missing, Unready int32
 	// Usage is the sum of the counted samples.
 	Usage int64
+	// UnreadyUsage is the sum of the samples that unready pods have.
+	UnreadyUsage int64
 	// The requests of each class of pod, for a Utilization target.
 	CountedRequest, MissingRequest, UnreadyRequest int64
 	// MissingUsage is what the missing pods are assumed to use when a Utilization target scales down.
@@ -100,6 +102,7 @@ func (p *Policy) ReadPods(m *Metric, pods []*Pod, samples map[string]Sample, now
 		case pod.Phase == corev1.PodPending,
 			sampled && m.IsResource() && m.Name == string(corev1.ResourceCPU) && pod.isStarting(sample, now):
 			t.Unready++
+			t.UnreadyUsage = quantity.Add(t.UnreadyUsage, sample.Value)
 			t.UnreadyRequest = quantity.Add(t.UnreadyRequest, request)
 		case !sampled:
 			t.Missing++

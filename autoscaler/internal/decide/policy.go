@@ -36,6 +36,8 @@ type Policy struct {
 	Period        time.Duration
 	PeriodIsFixed bool
 	WarmUp        time.Duration
+	// Objective is nil if the spec has none.
+	Objective *Objective
 	// ScheduleErr is the fault of the first schedule that is left out, if any is.
 	ScheduleErr error
 
@@ -92,6 +94,9 @@ func Compile(spec *v1alpha1.AutoscalerSpec, period time.Duration) (*Policy, erro
 		return nil, err
 	}
 	if err := p.compileBehavior(spec.Behavior, path.Child("behavior")); err != nil {
+		return nil, err
+	}
+	if err := p.compileObjective(spec, path.Child("objective")); err != nil {
 		return nil, err
 	}
 	p.compileSchedules(spec.Schedules, path.Child("schedules"))

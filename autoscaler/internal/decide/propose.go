@@ -57,6 +57,8 @@ const (
 	againstRatio
 	belowActivation
 	warmingUp
+	forecasted
+	objectiveFloor
 )
 
 // The float operations below are in the stock controller's order: in another, a product just

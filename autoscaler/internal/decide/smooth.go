@@ -48,7 +48,7 @@ func (p *Policy) settle(d *Decision, h *history, now instant) {
 func (p *Policy) limitRate(d *Decision, h *history, now instant) {
 	switch {
 	case d.Desired > d.Current:
-		if bound := p.upBound(d.Current, h, now); bound < d.Limits.Max {
+		if bound := max(p.upBound(d.Current, h, now), p.exemptFromRate(d)); bound < d.Limits.Max {
 			d.adjust(ScaleUpLimit, min(d.Desired, bound))
 		}
 	case d.Desired < d.Current:

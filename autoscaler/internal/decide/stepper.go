@@ -3,6 +3,8 @@ package decide
 import (
 	"slices"
 	"time"
+
+	"github.com/bellows-k8s/bellows/autoscaler/internal/forecast"
 )
 
 // writeLifetime is how long after it was sent a write may still take effect. An API server gives
@@ -24,22 +26,34 @@ type Stepper struct {
 	replicas int32
 	// standingBy is true while this autoscaler decides but may not scale.
 	standingBy bool
+	// model is the objective's, or nil. wasForecasting is whether it set the last proposal.
+	model          *forecast.Model
+	wasForecasting bool
 }
 
 // NewStepper starts with the present count as the first recommendation, so that a new autoscaler
 // waits out its windows. scaledToZero is true if a count of zero is this autoscaler's own doing.
 func NewStepper(p *Policy, replicas int32, scaledToZero bool, now time.Time) *Stepper {
 	first := recommendation{replicas, now.UnixNano()}
-	return &Stepper{policy: p, replicas: replicas, history: history{
+	s := &Stepper{policy: p, replicas: replicas, history: history{
 		scaledToZero: scaledToZero,
 		highs:        window{[]recommendation{first}},
 		lows:         window{[]recommendation{first}},
 		lastPass:     first.at,
 	}}
+	s.keepModel(p)
+	return s
 }
 
 // SetPolicy takes an edited spec. The windows and rate budgets carry on.
-func (s *Stepper) SetPolicy(p *Policy) { s.policy = p }
+func (s *Stepper) SetPolicy(p *Policy) {
+	previous := s.policy
+	s.policy = p
+	s.keepModel(previous)
+}
+
+// Policy returns the policy in force.
+func (s *Stepper) Policy() *Policy { return s.policy }
 
 // ScaledToZero reports whether this autoscaler, not a person, took the workload to zero.
 func (s *Stepper) ScaledToZero() bool { return s.history.scaledToZero }
@@ -87,8 +101,14 @@ func (s *Stepper) NeedsMetrics(now time.Time) bool {
 // Decide returns the count that the workload should have now, and remembers it in the windows.
 func (s *Stepper) Decide(o Observation, now time.Time) Decision {
 	s.history.beginPass(s.policy, now.UnixNano())
+	if s.model != nil {
+		o.forecast = s.stepModel(&o, now)
+	}
 	d := decide(s.policy, o, &s.history, now)
 	s.history.record(s.policy, &d)
+	if s.model != nil && o.Readings != nil {
+		s.model.Serve(now, forecast.Pods{Replicas: o.Replicas, Ready: min(o.Ready, o.Replicas), DryRun: o.DryRun, Wanted: d.Desired})
+	}
 	return d
 }
 

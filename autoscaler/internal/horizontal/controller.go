@@ -60,6 +60,8 @@ type Options struct {
 	ManageHPAs, DryRun bool
 	// Lease is the namespace and name of the Lease under which the controller runs.
 	Lease string
+	// Past gives objectives their history.
+	Past PastReader
 }
 
 // Controller runs the Autoscalers for one term of leadership.
@@ -73,6 +75,8 @@ type Controller struct {
 
 	passes, steps workqueue.TypedDelayingInterface[*scaler]
 	stepRequests  *rate.Limiter
+	// histories and fits are the objectives' work in the background.
+	histories, fits workqueue.TypedDelayingInterface[*scaler]
 }
 
 // New returns a controller that learns of Autoscalers and HPAs through Changed.
@@ -83,6 +87,8 @@ func New(c Cluster, reader Reader, writer *status.Writer, options Options) *Cont
 		options: options, cluster: c, reader: reader, writer: writer, registry: newRegistry(), clock: newClock(time.Now),
 		passes:       fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace}),
 		steps:        fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace, Urgent: isUrgent}),
+		histories:    fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace}),
+		fits:         fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace}),
 		stepRequests: rate.NewLimiter(rate.Limit(options.QPS), int(options.QPS)+requestsPerStep),
 	}
 }
@@ -95,6 +101,7 @@ func (c *Controller) Run(ctx context.Context) {
 	defer endSteps()
 	context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, endSteps) })
 
+	c.serveObjectives(ctx)
 	// Passes write nothing themselves, so one that hangs need not delay the handover.
 	go fair.Workers[*scaler]{
 		Slots: passSlots, SlotTime: passSlotTime,

@@ -25,6 +25,8 @@ type memory struct {
 	clockOffset time.Duration
 	// pods is how many the last pass counted.
 	pods int
+	// objective is nil unless the stepper has a model.
+	objective *objective
 
 	// pending is the decision that waits for its step, and pendingSince when one first did.
 	pending      *status.Outcome
@@ -58,6 +60,7 @@ func (c *Controller) see(s *scaler, o *status.Outcome, target *cluster.Target) {
 	}
 	s.target = target
 	s.stepper.SetPolicy(o.Policy)
+	c.followModel(s)
 	from, confirmed := s.stepper.SeeCount(target.Replicas, now)
 	if !confirmed {
 		return

@@ -43,6 +43,7 @@ func scalerGauge(name, help string, labels ...string) *prometheus.Desc {
 func (c *Controller) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		queueLength, currentReplicas, desiredReplicas, minReplicas, maxReplicas, failingMetrics, conditionHolds,
+		expectedLoad, headroom, startupSeconds, budgetSpent, savedRatio,
 	} {
 		out <- desc
 	}
@@ -50,7 +51,9 @@ func (c *Controller) Describe(out chan<- *prometheus.Desc) {
 
 // Collect reads the scalers at each scrape, so a deleted one leaves no series behind.
 func (c *Controller) Collect(out chan<- prometheus.Metric) {
-	for queue, length := range map[string]int{"passes": c.passes.Len(), "steps": c.steps.Len(), "status": c.writer.Len()} {
+	for queue, length := range map[string]int{
+		"passes": c.passes.Len(), "steps": c.steps.Len(), "status": c.writer.Len(), "histories": c.histories.Len(), "fits": c.fits.Len(),
+	} {
 		out <- prometheus.MustNewConstMetric(queueLength, prometheus.GaugeValue, float64(length), queue)
 	}
 	for _, s := range c.registry.managed() {
@@ -69,6 +72,11 @@ func (s *scaler) collect(out chan<- prometheus.Metric) {
 	gauge(minReplicas, ptr.Deref(status.MinReplicas, ptr.Deref(subject.Spec.MinReplicas, 1)))
 	gauge(maxReplicas, ptr.Deref(status.MaxReplicas, subject.Spec.MaxReplicas))
 	gauge(failingMetrics, s.reporter.FailingMetrics())
+	if status.Objective != nil {
+		collectObjective(status.Objective, func(desc *prometheus.Desc, value float64) {
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, subject.Namespace, subject.Name, subject.Kind)
+		})
+	}
 	for _, condition := range status.Conditions {
 		var holds int32
 		if condition.Status == corev1.ConditionTrue {

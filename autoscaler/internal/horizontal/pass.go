@@ -64,12 +64,14 @@ func (c *Controller) pass(ctx context.Context, s *scaler, version *subject) {
 		return
 	}
 	var readings []decide.Reading
-	pods := -1
+	var pods []*cluster.Pod
 	if needsMetrics {
 		readings, pods = c.readMetrics(ctx, s, version, o)
 	}
 	s.inTurn(ctx, func() {
-		s.notePods(pods)
+		if readings != nil {
+			s.notePods(pods)
+		}
 		c.conclude(s, o, readings)
 	})
 }
@@ -124,17 +126,17 @@ func (c *Controller) standby(ctx context.Context, version *subject, target *clus
 	return status.Blocked{}
 }
 
-// readMetrics returns a reading for each metric and the number of pods, or sets the outcome's Stop.
-func (c *Controller) readMetrics(ctx context.Context, s *scaler, version *subject, o *status.Outcome) ([]decide.Reading, int) {
+// readMetrics returns a reading for each metric and the pods counted, or sets the outcome's Stop.
+func (c *Controller) readMetrics(ctx context.Context, s *scaler, version *subject, o *status.Outcome) ([]decide.Reading, []*cluster.Pod) {
 	if o.Target.SelectorErr != nil {
 		o.Stop = status.Blocked{Reason: status.InvalidSelector, Message: o.Target.SelectorErr.Error()}
-		return nil, -1
+		return nil, nil
 	}
 	pods, podsErr := c.cluster.Pods(ctx, o.Target)
 	if other := c.registry.overlapping(version, o.Target.UID, pods); other != nil && !o.Standby.IsSet() {
 		message := fmt.Sprintf("pods that match %s are also scaled by %s %s", o.Target.SelectorText, other.Kind, other.Name)
 		o.Stop = status.Blocked{Reason: status.AmbiguousSelector, Message: message}
-		return nil, -1
+		return nil, nil
 	}
 	o.Foreign = pods.Foreign
 	workload := observe.Workload{Namespace: version.Namespace, Selector: o.Target.Selector, PodsErr: podsErr}
@@ -148,13 +150,16 @@ func (c *Controller) readMetrics(ctx context.Context, s *scaler, version *subjec
 	start := time.Now()
 	readings := c.reader.Read(ctx, o.Policy, workload)
 	s.ticks.noteWait(time.Since(start))
-	return readings, len(pods.Counted)
+	return readings, pods.Counted
 }
 
 // notePods has a target that no cache holds read again when its pods come or go, as when it is scaled by hand.
-func (s *scaler) notePods(pods int) {
-	if pods >= 0 && pods != s.pods {
-		s.pods, s.target = pods, s.target.Expired()
+func (s *scaler) notePods(pods []*cluster.Pod) {
+	if len(pods) != s.pods {
+		s.pods, s.target = len(pods), s.target.Expired()
+	}
+	if s.objective != nil {
+		s.objective.seePods(pods)
 	}
 }
 
@@ -171,7 +176,12 @@ func (c *Controller) conclude(s *scaler, o *status.Outcome, readings []decide.Re
 		c.passAfter(s, 0)
 		return
 	default:
-		o.Decision = new(s.stepper.Decide(decide.Observation{Replicas: o.Target.Replicas, Readings: readings}, now))
+		seen := decide.Observation{Replicas: o.Target.Replicas, Readings: readings}
+		if s.objective == nil {
+			o.Decision = new(s.stepper.Decide(seen, now))
+		} else {
+			o.Decision = new(c.decideObjective(s, o, seen, now))
+		}
 		decisions.Inc()
 	}
 	if time.Since(s.ticks.due) >= lateAfter {

@@ -52,6 +52,7 @@ func build(previous *v1alpha1.AutoscalerStatus, o *Outcome, now time.Time) *v1al
 		status.LastScaleTime = new(o.Scaled.Time)
 	}
 	setConditions(Conditions{&status.Conditions, now}, o)
+	setObjective(status, o, now)
 	status.State = stateOf(status)
 	return status
 }

@@ -31,6 +31,9 @@ type Outcome struct {
 	Foreign       []*cluster.Pod
 	// Late says what is waiting in a queue of Bellows's, if anything has waited long.
 	Late string
+	// LoadingHistory is true until an objective's history has been tried, and HistoryErr is why that failed.
+	LoadingHistory bool
+	HistoryErr     error
 
 	// Scaled is a step that has just been confirmed, and StepErr why the latest could not be made.
 	Scaled  *Step
@@ -105,6 +108,9 @@ func (o *Outcome) hashes() hashes {
 		maphash.WriteComparable(&decision, d.Limits)
 		maphash.WriteComparable(&decision, [3]int64{int64(d.Desired), int64(d.Winner), d.ScaleDownAt.Unix()})
 		maphash.WriteComparable(&decision, [3]bool{d.FallbackActive, d.IsContested, d.LoadIsWaiting})
+		if o.Policy.Objective != nil {
+			o.hashObjective(&decision, &values)
+		}
 		for _, adjustment := range d.Adjustments() {
 			maphash.WriteComparable(&decision, adjustment)
 		}

@@ -775,6 +775,57 @@ spec:
                 - DryRun
                 - Paused
                 type: string
+              objective:
+                description: |-
+                  objective replaces one metric's target with a bound on unserved demand. The target still
+                  applies while there is too little history for a forecast.
+                properties:
+                  capacity:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: capacity is the most that one pod serves, in the
+                      metric's own unit. For CPU that is cores, not a percentage.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be above 0
+                      rule: 'type(self) == int ? self > 0 : self.matches(r''^[+]?[0.]*[1-9]'')'
+                  maxUnserved:
+                    description: maxUnserved is the share of a week's demand that
+                      may find no room, such as 0.5%.
+                    maxLength: 16
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a percentage above 0% and up to 50%, such as
+                        0.5%
+                      rule: self.matches(r'^[0-9]*[.]?[0-9]+%$') && double(self.replace('%',
+                        '')) > 0.0 && double(self.replace('%', '')) <= 50.0
+                  metric:
+                    description: |-
+                      metric is the name of a metric, or of a resource, in spec.metrics. It may be left out if only
+                      one of them divides among pods. It must be demand that does not depend on the count, so not a backlog.
+                    maxLength: 253
+                    type: string
+                  startup:
+                    description: |-
+                      startup is the time from a scale-up until the new pods serve, up to 1h. If unset, it is
+                      learned from the workload's pods, their wait for a node included.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 0s to 1h
+                      rule: duration(self) >= duration('0s') && duration(self) <=
+                        duration('1h')
+                  timeZone:
+                    description: |-
+                      timeZone is where the load keeps its time of day, such as Europe/Berlin; UTC if unset. With it,
+                      daily peaks are expected to move when the clocks change.
+                    maxLength: 64
+                    type: string
+                required:
+                - capacity
+                - maxUnserved
+                type: object
               queries:
                 description: queries are this Autoscaler's own PromQL. An External
                   metric with a query's name reads it, and needs no rule.
@@ -973,6 +1024,10 @@ spec:
               rule: '!has(self.schedules) || self.schedules.all(s, (!has(s.minReplicas)
                 || s.minReplicas <= self.maxReplicas) && (!has(s.maxReplicas) || s.maxReplicas
                 >= (has(self.minReplicas) ? self.minReplicas : 1)))'
+            - fieldPath: .syncPeriod
+              message: an objective needs a reading at least every 1m
+              rule: '!has(self.objective) || !has(self.syncPeriod) || duration(self.syncPeriod)
+                <= duration(''1m'')'
           status:
             description: AutoscalerStatus is an HPA's status, with the reasons for
               the latest decision and the loop's memory.
@@ -1640,6 +1695,113 @@ spec:
                 description: minReplicas is the minimum in force, schedules included.
                 format: int32
                 type: integer
+              objective:
+                description: objective tells what spec.objective expects, and how
+                  much of its budget is spent.
+                properties:
+                  account:
+                    description: account lets a newly elected loop carry on with the
+                      week's budget.
+                    properties:
+                      days:
+                        description: days are oldest first.
+                        items:
+                          description: ObjectiveDay is one day of an account.
+                          properties:
+                            actualReplicaSeconds:
+                              description: actualReplicaSeconds is what did run.
+                              format: int64
+                              type: integer
+                            actualUnserved:
+                              description: actualUnserved is the demand that the pods
+                                which ran had no room for.
+                              format: int64
+                              type: integer
+                            demand:
+                              description: demand is all that was asked for in that
+                                time.
+                              format: int64
+                              type: integer
+                            replicaSeconds:
+                              description: replicaSeconds is what the objective used
+                                or, in a dry run, would have used.
+                              format: int64
+                              type: integer
+                            seconds:
+                              description: seconds is how much of the day was watched.
+                              format: int64
+                              type: integer
+                            start:
+                              description: start is midnight, UTC.
+                              format: date-time
+                              type: string
+                            unserved:
+                              description: unserved is the demand that found no room
+                                or, in a dry run, would have found none.
+                              format: int64
+                              type: integer
+                          required:
+                          - actualReplicaSeconds
+                          - actualUnserved
+                          - demand
+                          - replicaSeconds
+                          - seconds
+                          - start
+                          - unserved
+                          type: object
+                        maxItems: 7
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      debt:
+                        description: debt is the demand that went unserved beyond
+                          the aim, and has not been made up for.
+                        format: int64
+                        type: integer
+                      dryRun:
+                        description: dryRun is true if something else set the count
+                          in these days.
+                        type: boolean
+                      metric:
+                        description: metric is the metric that this account is of.
+                        type: string
+                    required:
+                    - metric
+                    type: object
+                  budgetSpentPercent:
+                    description: |-
+                      budgetSpentPercent is how much of a week's allowed unserved demand the last seven days have
+                      used. In a dry run it is what the objective would have used. It is unset until a minute has been watched.
+                    format: int32
+                    type: integer
+                  expectedLoad:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: expectedLoad is the median forecast of the highest
+                      load before a pod ordered now could serve.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                  headroom:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: headroom is the load that pods are kept for on top
+                      of expectedLoad.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                  headroomReason:
+                    description: headroomReason says why the headroom is that much.
+                    type: string
+                  startup:
+                    description: startup is the start-up time in use, given or learned.
+                    type: string
+                  summary:
+                    description: summary says in words what was served and, in a dry
+                      run, what would have been saved.
+                    type: string
+                required:
+                - startup
+                type: object
               observedGeneration:
                 description: observedGeneration is the most recent generation observed
                   by this autoscaler.

@@ -38,6 +38,7 @@ func (r *Report) Print(out io.Writer) {
 	if status.Decision != nil {
 		printDecision(out, status)
 	}
+	printObjective(out, status)
 	printConditions(out, status)
 	if status.LastScaleTime != nil {
 		fmt.Fprintf(out, "It last scaled at %s.\n", moment(*status.LastScaleTime))
@@ -91,6 +92,27 @@ func printDecision(out io.Writer, status *v1alpha1.AutoscalerStatus) {
 	fmt.Fprintf(out, "Decided on %d, as of %s.\n", decided, moment(d.Time))
 	if d.ScaleDownAt != nil {
 		fmt.Fprintf(out, "If the load stays as it is, the scale-down starts at %s.\n", moment(*d.ScaleDownAt))
+	}
+}
+
+func printObjective(out io.Writer, status *v1alpha1.AutoscalerStatus) {
+	o := status.Objective
+	if o == nil {
+		return
+	}
+	for _, c := range status.Conditions {
+		if c.Type == v1alpha1.ObjectiveActive && c.Status == corev1.ConditionTrue {
+			fmt.Fprintf(out, "The objective is active: %s.\n", c.Message)
+		} else if c.Type == v1alpha1.ObjectiveActive {
+			fmt.Fprintf(out, "The objective is not active (%s): %s.\n", c.Reason, c.Message)
+		}
+	}
+	fmt.Fprintf(out, "  Start-up: pods take %s to serve.\n", o.Startup.Duration)
+	if o.HeadroomReason != "" {
+		fmt.Fprintf(out, "  Headroom: %s.\n", o.HeadroomReason)
+	}
+	if o.BudgetSpentPercent != nil {
+		fmt.Fprintf(out, "  Budget: %d%% of the week's is spent; %s.\n", *o.BudgetSpentPercent, o.Summary)
 	}
 }
 

@@ -1,0 +1,110 @@
+package v1alpha1
+
+import (
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ObjectiveActive is true while a forecast sets the count, and false while the metric's ordinary target applies.
+const ObjectiveActive autoscalingv2.HorizontalPodAutoscalerConditionType = "ObjectiveActive"
+
+// Objective states how much demand may go unserved. The headroom and the time to order pods then
+// follow from the metric's history, in place of its target.
+type Objective struct {
+	// metric is the name of a metric, or of a resource, in spec.metrics. It may be left out if only
+	// one of them divides among pods. It must be demand that does not depend on the count, so not a backlog.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Metric string `json:"metric,omitempty"`
+
+	// capacity is the most that one pod serves, in the metric's own unit. For CPU that is cores, not a percentage.
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self > 0 : self.matches(r'^[+]?[0.]*[1-9]')",message="must be above 0"
+	Capacity resource.Quantity `json:"capacity"`
+
+	// maxUnserved is the share of a week's demand that may find no room, such as 0.5%.
+	// +kubebuilder:validation:MaxLength=16
+	// +kubebuilder:validation:XValidation:rule="self.matches(r'^[0-9]*[.]?[0-9]+%$') && double(self.replace('%', '')) > 0.0 && double(self.replace('%', '')) <= 50.0",message="must be a percentage above 0% and up to 50%, such as 0.5%"
+	MaxUnserved string `json:"maxUnserved"`
+
+	// startup is the time from a scale-up until the new pods serve, up to 1h. If unset, it is
+	// learned from the workload's pods, their wait for a node included.
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s') && duration(self) <= duration('1h')",message="must be a duration from 0s to 1h"
+	// +optional
+	Startup *metav1.Duration `json:"startup,omitempty"`
+
+	// timeZone is where the load keeps its time of day, such as Europe/Berlin; UTC if unset. With it,
+	// daily peaks are expected to move when the clocks change.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	TimeZone string `json:"timeZone,omitempty"`
+}
+
+// ObjectiveStatus is what an objective expects, and how it has done. Loads are totals in the metric's own unit.
+type ObjectiveStatus struct {
+	// expectedLoad is the median forecast of the highest load before a pod ordered now could serve.
+	// +optional
+	ExpectedLoad *resource.Quantity `json:"expectedLoad,omitempty"`
+
+	// headroom is the load that pods are kept for on top of expectedLoad.
+	// +optional
+	Headroom *resource.Quantity `json:"headroom,omitempty"`
+
+	// headroomReason says why the headroom is that much.
+	// +optional
+	HeadroomReason string `json:"headroomReason,omitempty"`
+
+	// startup is the start-up time in use, given or learned.
+	Startup metav1.Duration `json:"startup"`
+
+	// budgetSpentPercent is how much of a week's allowed unserved demand the last seven days have
+	// used. In a dry run it is what the objective would have used. It is unset until a minute has been watched.
+	// +optional
+	BudgetSpentPercent *int32 `json:"budgetSpentPercent,omitempty"`
+
+	// summary says in words what was served and, in a dry run, what would have been saved.
+	// +optional
+	Summary string `json:"summary,omitempty"`
+
+	// account lets a newly elected loop carry on with the week's budget.
+	// +optional
+	Account *ObjectiveAccount `json:"account,omitempty"`
+}
+
+// ObjectiveAccount is what was served in the last seven days. Demand is in seconds of one pod at capacity.
+type ObjectiveAccount struct {
+	// metric is the metric that this account is of.
+	Metric string `json:"metric"`
+
+	// dryRun is true if something else set the count in these days.
+	// +optional
+	DryRun bool `json:"dryRun,omitempty"`
+
+	// debt is the demand that went unserved beyond the aim, and has not been made up for.
+	// +optional
+	Debt int64 `json:"debt,omitempty"`
+
+	// days are oldest first.
+	// +kubebuilder:validation:MaxItems=7
+	// +listType=atomic
+	// +optional
+	Days []ObjectiveDay `json:"days,omitempty"`
+}
+
+// ObjectiveDay is one day of an account.
+type ObjectiveDay struct {
+	// start is midnight, UTC.
+	Start metav1.Time `json:"start"`
+	// seconds is how much of the day was watched.
+	Seconds int64 `json:"seconds"`
+	// demand is all that was asked for in that time.
+	Demand int64 `json:"demand"`
+	// unserved is the demand that found no room or, in a dry run, would have found none.
+	Unserved int64 `json:"unserved"`
+	// replicaSeconds is what the objective used or, in a dry run, would have used.
+	ReplicaSeconds int64 `json:"replicaSeconds"`
+	// actualUnserved is the demand that the pods which ran had no room for.
+	ActualUnserved int64 `json:"actualUnserved"`
+	// actualReplicaSeconds is what did run.
+	ActualReplicaSeconds int64 `json:"actualReplicaSeconds"`
+}

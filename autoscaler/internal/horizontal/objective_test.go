@@ -1,0 +1,191 @@
+package horizontal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/observe"
+)
+
+const withObjective = `objective: {capacity: "20", maxUnserved: "0.5%", startup: 5m}`
+
+// archive is a backend with four days of load: 95, and 590 from 0:30 to 1:00. The fake clock starts at midnight.
+type archive struct {
+	observe.LocalMetrics
+
+	mu sync.Mutex
+	// refuse, if set, can fail a query.
+	refuse  func(start, end time.Time) error
+	queries []time.Time
+}
+
+func (a *archive) Serves(string) bool { return true }
+
+func (a *archive) MetricHistory(
+	_ context.Context, _ string, _ autoscalingv2.CrossVersionObjectReference, _ autoscalingv2.MetricSpec,
+	start, end time.Time, step time.Duration, visit func(time.Time, float64),
+) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.queries = append(a.queries, time.Now())
+	if a.refuse != nil {
+		if err := a.refuse(start, end); err != nil {
+			return err
+		}
+	}
+	for at := start.UTC(); !at.After(end); at = at.Add(step) {
+		switch {
+		case time.Since(at) > 96*time.Hour:
+		case at.Hour() == 0 && at.Minute() >= 30:
+			visit(at, 590)
+		default:
+			visit(at, 95)
+		}
+	}
+	return nil
+}
+
+func (a *archive) refuseWith(refuse func(start, end time.Time) error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.refuse = refuse
+}
+
+func withArchive(t *testing.T, test func(w *world, past *archive)) {
+	inWorld(t, func(w *world) {
+		past := &archive{}
+		w.options.Past = observe.NewPastReader(past)
+		test(w, past)
+	})
+}
+
+func TestPodsAreOrderedBeforeAPeakAndKeptByANewLeader(t *testing.T) {
+	withArchive(t, func(w *world, past *archive) {
+		web := w.add("shop/web", 9, specOf(t, withObjective))
+		w.lead()
+		w.run(20 * time.Minute)
+		assert.Equal(t, []int32{9, 5}, w.snapshot(web).counts)
+		assert.Equal(t, "True Forecasting", w.snapshot(web).condition("ObjectiveActive"))
+
+		w.run(5 * time.Minute)
+		before := w.snapshot(web)
+		require.Len(t, before.counts, 3, "in one step, which the default scale-up rate does not bind")
+		assert.GreaterOrEqual(t, before.counts[2], int32(29))
+
+		past.refuseWith(func(time.Time, time.Time) error { return errRefused })
+		w.lead()
+		w.run(4 * time.Minute)
+		after := w.snapshot(web)
+		assert.Equal(t, "False HistoryUnavailable", after.condition("ObjectiveActive"))
+		assert.Equal(t, before.counts, after.counts, "the ordinary target waits out its window")
+		assert.Greater(t, after.status.Objective.Account.Days[0].Seconds, before.status.Objective.Account.Days[0].Seconds)
+	})
+}
+
+func TestAFailingBackendLeavesTheTargetUntilItRecovers(t *testing.T) {
+	withArchive(t, func(w *world, past *archive) {
+		past.refuseWith(func(time.Time, time.Time) error { return errRefused })
+		web := w.add("shop/web", 5, specOf(t, withObjective))
+		w.setLoad(web, 9)
+		w.lead()
+		w.run(time.Minute)
+		assert.Equal(t, []int32{5, 9}, w.snapshot(web).counts)
+		assert.Equal(t, "False HistoryUnavailable", w.snapshot(web).condition("ObjectiveActive"))
+
+		past.refuseWith(nil)
+		w.run(10 * time.Minute)
+		assert.Equal(t, []int32{5, 9, 5}, w.snapshot(web).counts)
+
+		w.injectFaults(func(c call, _ *workload) (f fault) {
+			if c == readMetric {
+				f.err = errEmpty
+			}
+			return f
+		})
+		w.run(10 * time.Minute)
+		assert.Equal(t, []int32{5, 9, 5}, w.snapshot(web).counts)
+		assert.Equal(t, "False NoReading", w.snapshot(web).condition("ObjectiveActive"))
+	})
+}
+
+func TestHistoryIsReadWithinABackendsLimits(t *testing.T) {
+	withArchive(t, func(w *world, past *archive) {
+		past.refuseWith(func(start, end time.Time) error {
+			if end.Sub(start) > 12*time.Hour || time.Since(start) > 80*time.Hour {
+				return errors.New("the query time range exceeds the limit")
+			}
+			return nil
+		})
+		web := w.add("shop/web", 9, specOf(t, withObjective))
+		w.lead()
+		w.run(10 * time.Second)
+		assert.Equal(t, "True Forecasting", w.snapshot(web).condition("ObjectiveActive"))
+	})
+}
+
+func TestANewLeaderOfAThousandObjectivesPacesItsQueries(t *testing.T) {
+	withArchive(t, func(w *world, past *archive) {
+		var all []*workload
+		for i := range 1000 {
+			all = append(all, w.add(fmt.Sprintf("team-%d/web", i), 9, specOf(t, withObjective)))
+		}
+		w.lead()
+		w.run(4 * time.Second)
+		past.mu.Lock()
+		defer past.mu.Unlock()
+		assert.InDelta(t, 40, len(past.queries), 2)
+		assert.True(t, slices.ContainsFunc(all, func(l *workload) bool {
+			return w.snapshot(l).condition("ObjectiveActive") == "False LoadingHistory"
+		}))
+	})
+}
+
+func TestADryRunSaysWhatItWouldHaveSaved(t *testing.T) {
+	withArchive(t, func(w *world, _ *archive) {
+		web := w.add("shop/web", 10, specOf(t, "mode: DryRun, "+withObjective))
+		w.setLoad(web, 9)
+		w.lead()
+		w.run(20*time.Minute + 40*time.Second)
+		got := w.snapshot(web)
+		assert.Equal(t, []int32{10}, got.counts)
+		// The first five minutes are the scale-down window of a new Autoscaler.
+		assert.Contains(t, got.status.Objective.Summary, "over 20m watched, it would have used 2.1 replica-hours (38% fewer) and left 0% of")
+		assert.Less(t, got.calls[putStatus], 30)
+
+		w.edit(web, func(spec *v1alpha1.AutoscalerSpec) { spec.Objective = nil })
+		w.run(time.Minute)
+		assert.Nil(t, w.snapshot(web).status.Objective)
+		assert.Empty(t, w.snapshot(web).condition("ObjectiveActive"))
+	})
+}
+
+func TestStartupIsLearnedFromTheSlowerPods(t *testing.T) {
+	// A cluster.Pod that is built here was created at the start of Unix time.
+	readyAfter := func(seconds ...int64) (pods []*cluster.Pod) {
+		for _, s := range seconds {
+			pods = append(pods, &cluster.Pod{Pod: decide.Pod{FirstReady: time.Unix(s, 0)}})
+		}
+		return pods
+	}
+	var s startups
+	s.see([]*cluster.Pod{{}})
+	assert.Equal(t, assumedStartup, s.usual(), "no pod has been Ready")
+	s.see(readyAfter(20, 21, 22, 23, 24, 25, 90_000))
+	assert.Equal(t, 25*time.Second, s.usual(), "one has turned Ready again after a day")
+	s.see(readyAfter(20, 21, 230, 240))
+	assert.Equal(t, 240*time.Second, s.usual(), "two waited for a node")
+	s.see(nil)
+	assert.Equal(t, 240*time.Second, s.usual(), "and are remembered once they are gone")
+}
