@@ -28,6 +28,8 @@ type Bucket struct {
 	// Demand is empty within a gap.
 	Demand, Capacity, Replicas Range
 	Overloaded                 time.Duration
+	// Forecast is the load that an objective expected, and is empty where none applied.
+	Forecast Range
 
 	unserved float64
 }
@@ -43,8 +45,8 @@ func (r *Range) include(value float64) {
 
 // moment is the state of the workload while nothing changes.
 type moment struct {
-	demand, capacity, excess float64
-	replicas                 int32
+	demand, capacity, excess, expected float64
+	replicas                           int32
 }
 
 func newChart(trace *Trace, from, length time.Duration) *Chart {
@@ -56,7 +58,7 @@ func newChart(trace *Trace, from, length time.Duration) *Chart {
 	c := &Chart{Start: trace.start.Add(from), Step: step, Buckets: make([]Bucket, (length+step-1)/step), from: from}
 	empty := Range{math.Inf(1), math.Inf(-1)}
 	for i := range c.Buckets {
-		c.Buckets[i] = Bucket{Demand: empty, Capacity: empty, Replicas: empty}
+		c.Buckets[i] = Bucket{Demand: empty, Capacity: empty, Replicas: empty, Forecast: empty}
 	}
 	return c
 }
@@ -67,6 +69,7 @@ func (c *Chart) add(from, to time.Duration, m moment) {
 		i := from / c.Step
 		b, until := &c.Buckets[i], min(to, (i+1)*c.Step)
 		b.Demand.include(m.demand)
+		b.Forecast.include(m.expected)
 		b.Capacity.include(m.capacity)
 		b.Replicas.include(float64(m.replicas))
 		if m.excess > 0 {
@@ -90,6 +93,6 @@ func (c *Chart) closeUp(trace *Trace) *Chart {
 		}
 	}
 	length := max(minCloseUp, closeUpBuckets*c.Step)
-	middle := time.Duration(worst)*c.Step + c.Step/2
-	return newChart(trace, min(max(middle-length/2, 0), trace.duration()-length), length)
+	middle := c.from + time.Duration(worst)*c.Step + c.Step/2
+	return newChart(trace, min(max(middle-length/2, c.from), trace.duration()-length), length)
 }

@@ -39,6 +39,8 @@ type meter struct {
 	// value and sampled are the latest reading, and the number of pods that it covers.
 	value   float64
 	sampled int32
+	// ofAll is value with the pods that are not trusted yet.
+	ofAll float64
 	// each is the latest reading of a pod that was ready for the whole window.
 	each float64
 }
@@ -107,6 +109,7 @@ func (m *meter) average() {
 		latest = len(m.window) - 1
 	}
 	m.each = each / known
+	m.ofAll = total / known
 	switch {
 	case math.IsNaN(m.window[latest].total):
 		m.value = math.NaN()
@@ -149,6 +152,8 @@ func (m *meter) read(r *decide.Reading, replicas, ready, warming int32) {
 		t.Counted, t.Usage = m.sampled, whole(m.value*1000)
 		if !m.warmsUp {
 			t.Missing = ready - m.sampled
+		} else if m.sampled < ready {
+			t.UnreadyUsage = whole(max(0, m.ofAll-m.value) * 1000)
 		}
 		t.Unready = replicas - t.Counted - t.Missing
 		// The youngest pods are the last to have a sample.

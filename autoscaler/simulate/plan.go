@@ -12,6 +12,9 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
 )
 
+// startingPoints is how many descents findBest makes.
+const startingPoints = 2
+
 // findBest sets up the search and its starting points. It returns the best trial, and whether it is within the bounds.
 func (s *Scenario) findBest(ctx context.Context, trace *Trace, period time.Duration, goal Goal, bounds Part) (trial, bool, error) {
 	search, err := s.newSearch(trace, period, goal)
@@ -57,12 +60,10 @@ func (s *Scenario) findBest(ctx context.Context, trace *Trace, period time.Durat
 func (s *Scenario) newSearch(trace *Trace, period time.Duration, goal Goal) (*search, error) {
 	spec := &s.autoscaler.Spec
 	search := &search{
-		scenario: s, trace: trace, period: period, progress: goal.Progress, tried: map[shape]trial{},
+		scenario: s, trace: trace, period: period, progress: &progress{report: goal.Progress}, tried: map[shape]trial{},
 		lowest: ptr.Deref(goal.MinReplicas, min(1, ptr.Deref(spec.MinReplicas, 1))), highest: spec.MaxReplicas,
 	}
-	if search.progress == nil {
-		search.progress = func(int, int, int) {}
-	}
+	search.highestTarget = s.highestTarget()
 	for _, schedule := range spec.Schedules {
 		search.highest = min(search.highest, ptr.Deref(schedule.MaxReplicas, search.highest))
 	}
@@ -93,6 +94,7 @@ func (s *Scenario) newSearch(trace *Trace, period time.Duration, goal Goal) (*se
 		search.choices[downWindow] = slices.DeleteFunc(slices.Clone(downWindows), func(seconds int32) bool { return seconds < shortest })
 		search.choices[downPolicy] = indexes(downPolicies)
 	}
+	search.progress.total = startingPoints * maxRounds * search.roundSize()
 	return search, nil
 }
 

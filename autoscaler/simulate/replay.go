@@ -2,9 +2,11 @@ package simulate
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/forecast"
 )
 
 // replay is one run of a policy over a trace: the live loop's stepper, against a model.
@@ -22,6 +24,9 @@ type replay struct {
 	everyTick bool
 	// onScale, if set, hears of each scale event.
 	onScale func(at time.Duration, d *decide.Decision)
+	// fits are an objective's, in the order made. A second run of the same replay can start with them.
+	fits     []*forecast.Fit
+	fitsUsed int
 
 	events, decisions int
 }
@@ -41,7 +46,7 @@ func (s *Scenario) newReplay(policy *decide.Policy, trace *Trace, changes timeta
 		scheduled: scheduled, timetable: changes, floor: floor,
 		workload: workload{
 			model: &s.model, ahead: trace.stretches, replicas: replicas, ready: replicas, peak: replicas,
-			warmUp: policy.WarmUp, meter: newMeter(&s.model, metric, demand, replicas),
+			expected: math.NaN(), warmUp: policy.WarmUp, meter: newMeter(&s.model, metric, demand, replicas),
 		},
 	}
 	return r
@@ -54,6 +59,7 @@ func (r *replay) run(ctx context.Context) (Figures, error) {
 		readings       = make([]decide.Reading, 1)
 		decidedOn      decide.Reading
 		d              decide.Decision
+		readyThen      int32
 		standsUntil    time.Duration
 	)
 	// Ticks start half a period in, the mean wait in a cluster. From zero, a 15 s loop would see
@@ -66,9 +72,12 @@ func (r *replay) run(ctx context.Context) (Figures, error) {
 		w.advance(now)
 		w.meter.read(&readings[0], w.replicas, w.ready, w.warming.pods())
 		clock := time.Unix(0, start+int64(now))
-		if now >= standsUntil || readings[0] != decidedOn {
-			d = r.stepper.Decide(decide.Observation{Replicas: w.replicas, Readings: readings}, clock)
-			decidedOn, standsUntil = readings[0], r.standsUntil(&d, now)
+		if now >= standsUntil || readings[0] != decidedOn || w.ready != readyThen {
+			d = r.stepper.Decide(decide.Observation{Replicas: w.replicas, Readings: readings, Ready: w.ready, Startup: w.model.Startup}, clock)
+			decidedOn, readyThen, standsUntil = readings[0], w.ready, r.standsUntil(&d, now)
+			if r.policy.Objective != nil {
+				standsUntil = min(standsUntil, r.followObjective(&d))
+			}
 			r.decisions++
 		} else {
 			r.stepper.Repeat(&d, clock)
@@ -109,7 +118,9 @@ func (r *replay) scale(now time.Duration, d *decide.Decision) {
 	r.stepper.Intend(d, d.Time)
 	r.workload.scale(d.Desired)
 	r.stepper.SeeCount(r.workload.replicas, d.Time)
-	r.events++
+	if now >= r.workload.scoreFrom {
+		r.events++
+	}
 	if r.onScale != nil {
 		r.onScale(now, d)
 	}

@@ -30,8 +30,8 @@ type Model struct {
 	ScrapeInterval time.Duration
 	// RateWindow is the time that a reading averages over, rounded to whole scrapes; zero for a gauge.
 	RateWindow time.Duration
-	// Capacity is the demand that one pod can serve. If zero, it is Pod's limit or else the larger
-	// of the request and the target divided by 0.7.
+	// Capacity is the demand that one pod can serve. If zero, it is the objective's, Pod's limit,
+	// or else the larger of the request and the target divided by 0.7.
 	Capacity float64
 	// Request is one pod's request of a resource. If zero, it is Pod's or else 1 core or 1 GiB.
 	Request float64
@@ -40,6 +40,10 @@ type Model struct {
 	// Metric is the name, or position from 1, of the metric that the trace is of. If empty, it is
 	// the first that can be modelled.
 	Metric string
+	// NotBacklog says that the metric is demand, whatever its name suggests.
+	NotBacklog bool
+	// ScoreFrom leaves the start of a trace out of a run's figures, as for an objective to learn from.
+	ScoreFrom time.Duration
 }
 
 // Scenario is an autoscaler and a model of its workload, ready for a trace.
@@ -50,6 +54,8 @@ type Scenario struct {
 	// index is the metric's place in the spec.
 	index int
 	notes []string
+	// capacitySource says where model.Capacity is from.
+	capacitySource CapacitySource
 }
 
 // NewScenario checks an autoscaler and fills in the model. It refuses a metric that does not
@@ -58,6 +64,8 @@ func NewScenario(a *v1alpha1.Autoscaler, model Model) (*Scenario, error) {
 	switch {
 	case model.Startup < 0 || model.Startup > 24*time.Hour:
 		return nil, errors.New("the start-up delay must be from 0s to 24h")
+	case model.ScoreFrom < 0:
+		return nil, errors.New("the time to score from must not be negative")
 	case model.ScrapeInterval < time.Second || model.ScrapeInterval > time.Hour:
 		return nil, errors.New("the scrape interval must be from 1s to 1h")
 	case model.RateWindow < 0 || model.RateWindow > min(time.Hour, maxScrapesInWindow*model.ScrapeInterval):
@@ -76,8 +84,15 @@ func NewScenario(a *v1alpha1.Autoscaler, model Model) (*Scenario, error) {
 		return nil, policy.ScheduleErr
 	}
 	s := &Scenario{autoscaler: a, model: model}
+	if policy.Objective != nil && model.Metric == "" {
+		s.model.Metric = strconv.Itoa(policy.Objective.Metric + 1)
+	}
 	if err := s.chooseMetric(policy.Metrics); err != nil {
 		return nil, err
+	}
+	s.takeObjective(policy.Objective)
+	if err := s.checkNotBacklog(); err != nil {
+		s.notes = append(s.notes, err.Error()+".")
 	}
 	if policy.Min == 0 && s.metric.PerPod() {
 		s.notes = append(s.notes, fmt.Sprintf("%s cannot be read with no pods, so the minimum is taken as 1.", &s.metric))
@@ -152,13 +167,14 @@ func (s *Scenario) sizePod() {
 		}
 		s.notes = append(s.notes, fmt.Sprintf("A pod is assumed to request %s of %s. Give --request, or put the workload in the same file.", shown, s.metric.Name))
 	}
-	if m.Capacity == 0 {
-		m.Capacity = limit
-	}
-	if m.Capacity == 0 {
+	switch {
+	case m.Capacity > 0:
+		s.capacitySource = CapacityGiven
+	case limit > 0:
+		m.Capacity, s.capacitySource = limit, CapacityLimit
+	default:
 		m.Capacity = max(m.Request, math.Round(s.perPod(s.metric.Target)/assumedLoad*1000)/1000)
-		s.notes = append(s.notes, fmt.Sprintf("A pod's capacity is a guess from the manifest. Measure it and give --capacity; this run used --capacity %s.",
-			strconv.FormatFloat(m.Capacity, 'f', -1, 64)))
+		s.capacitySource = CapacityGuess
 	}
 }
 
@@ -212,6 +228,10 @@ func (s *Scenario) compile(spec *v1alpha1.AutoscalerSpec, period time.Duration) 
 		narrowed.Zero.Activation = slices.DeleteFunc(narrowed.Zero.Activation, func(a v1alpha1.Activation) bool {
 			return a.Metric != s.metric.Name || s.metric.PerPod()
 		})
+	}
+	if spec.Objective != nil {
+		narrowed.Objective = spec.Objective.DeepCopy()
+		narrowed.Objective.Metric = ""
 	}
 	if period > 0 {
 		narrowed.SyncPeriod = nil

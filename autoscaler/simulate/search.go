@@ -4,13 +4,16 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-const maxRounds = 6
+const (
+	maxRounds = 6
+	// nearbyMinimums is how many minimums beside the present one a round tries, on top of the usual counts.
+	nearbyMinimums = 4
+)
 
 // trial is one set of settings and what it did on the trace.
 type trial struct {
@@ -31,12 +34,13 @@ type search struct {
 	maxEvents   float64
 	// lowest and highest bound the minimum.
 	lowest, highest int32
-	choices         [knobs][]int32
-	progress        func(round, done, total int)
+	// highestTarget bounds the target, in the terms of decide.Metric.
+	highestTarget int64
+	choices       [knobs][]int32
+	progress      *progress
 
 	tried map[shape]trial
 	best  trial
-	round int
 }
 
 // excess is how far a trial is outside the bounds, unserved demand first.
@@ -68,8 +72,10 @@ func (s *search) descend(ctx context.Context, from shape, load int) (trial, erro
 	if s.best, err = s.try(ctx, from, load); err != nil {
 		return trial{}, err
 	}
+	afterLastRound := s.progress.done + maxRounds*s.roundSize()
+	defer s.progress.skipTo(afterLastRound)
 	for range maxRounds {
-		s.round++
+		s.progress.round++
 		centre := s.best.shape
 		if err := s.explore(ctx, append([]shape{centre}, s.neighbours(centre)...)); err != nil {
 			return trial{}, err
@@ -82,6 +88,15 @@ func (s *search) descend(ctx context.Context, from shape, load int) (trial, erro
 		}
 	}
 	return s.best, nil
+}
+
+// roundSize is the most shapes that one round can judge: the centre, its neighbours and their mixes.
+func (s *search) roundSize() int {
+	size := 1 + nearbyMinimums + 1<<knobs
+	for _, values := range s.choices {
+		size += len(values)
+	}
+	return size
 }
 
 func (s *search) neighbours(centre shape) []shape {
@@ -129,20 +144,14 @@ func (s *search) explore(ctx context.Context, shapes []shape) error {
 			fresh = append(fresh, sh)
 		}
 	}
-	var (
-		trials = make([]trial, len(fresh))
-		mutex  sync.Mutex
-		done   int
-	)
+	s.progress.add(len(shapes) - len(fresh))
+	trials := make([]trial, len(fresh))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, sh := range fresh {
 		group.Go(func() (err error) {
 			trials[i], err = s.fitTarget(ctx, sh)
-			mutex.Lock()
-			defer mutex.Unlock()
-			done++
-			s.progress(s.round, len(s.tried)+done, len(s.tried)+len(fresh))
+			s.progress.add(1)
 			return err
 		})
 	}
@@ -188,7 +197,7 @@ func (s *search) fitTarget(ctx context.Context, sh shape) (trial, error) {
 }
 
 func (s *search) try(ctx context.Context, sh shape, load int) (trial, error) {
-	spec := s.scenario.specFor(sh, s.scenario.targetAt(load))
+	spec := s.scenario.specFor(sh, min(s.scenario.targetAt(load), s.highestTarget))
 	spec.Schedules = nil
 	policy, err := s.scenario.compile(spec, s.period)
 	if err != nil {

@@ -33,7 +33,7 @@ type Event struct {
 	Time          time.Time `json:"time"`
 	From          int32     `json:"from"`
 	To            int32     `json:"to"`
-	// Rule is the last rule that changed the metric's proposal, such as ScaleUpLimit, or Metric if none did.
+	// Rule is the last rule that changed the metric's proposal, such as ScaleUpLimit, or else Metric or Objective.
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
 }
@@ -47,21 +47,28 @@ type Span struct {
 
 // Setup is what was replayed, with every default filled in.
 type Setup struct {
-	Name                  string  `json:"name"`
-	Metric                string  `json:"metric"`
-	Target                string  `json:"target"`
-	SyncPeriodSeconds     float64 `json:"syncPeriodSeconds"`
-	StartupSeconds        float64 `json:"startupSeconds"`
-	ScrapeIntervalSeconds float64 `json:"scrapeIntervalSeconds"`
-	RateWindowSeconds     float64 `json:"rateWindowSeconds"`
-	Capacity              float64 `json:"capacity"`
-	Request               float64 `json:"request,omitempty"`
+	Name                  string         `json:"name"`
+	Metric                string         `json:"metric"`
+	Target                string         `json:"target"`
+	SyncPeriodSeconds     float64        `json:"syncPeriodSeconds"`
+	StartupSeconds        float64        `json:"startupSeconds"`
+	ScrapeIntervalSeconds float64        `json:"scrapeIntervalSeconds"`
+	RateWindowSeconds     float64        `json:"rateWindowSeconds"`
+	Capacity              float64        `json:"capacity"`
+	Request               float64        `json:"request,omitempty"`
+	CapacitySource        CapacitySource `json:"capacitySource"`
+	// MaxUnservedShare is the objective's bound, if there is one.
+	MaxUnservedShare float64 `json:"maxUnservedShare,omitempty"`
+	// ScoreFromSeconds is how much of the trace's start is left out of the figures.
+	ScoreFromSeconds float64 `json:"scoreFromSeconds,omitempty"`
 }
 
-// Result is a run and its two references.
+// Result is a run and its references.
 type Result struct {
 	Figures
-	// Stock is the same spec at the stock controller's period.
+	// Fixed is the same spec without its objective, or nil if it has none.
+	Fixed *Figures `json:"fixed,omitempty"`
+	// Stock is the same spec at the stock controller's period, and with no objective.
 	Stock Figures `json:"stock"`
 	// Least is the fewest pods that could serve each moment, were they ready at once and free of limits.
 	Least Figures `json:"least"`
@@ -78,20 +85,20 @@ type Result struct {
 
 // Run replays a trace. An HPA's spec runs as it would in an Autoscaler; Result.Stock has it at its own pace.
 func (s *Scenario) Run(ctx context.Context, trace *Trace) (*Result, error) {
-	policy, err := s.compile(&s.autoscaler.Spec, 0)
-	if err != nil {
-		return nil, err
+	from := s.model.ScoreFrom
+	if from >= trace.duration() {
+		return nil, fmt.Errorf("nothing is left to score after %s: the trace lasts %s", from, trace.duration())
 	}
-	stock, err := s.compile(&s.autoscaler.Spec, decide.StockPeriod)
+	policy, err := s.compile(&s.autoscaler.Spec, 0)
 	if err != nil {
 		return nil, err
 	}
 	own := s.newReplay(policy, trace, nil)
 	result := &Result{
-		Least: s.least(trace), Setup: s.setup(policy), Trace: trace.span(), Notes: s.notesOn(trace),
-		InitialReplicas: own.workload.replicas, Events: []Event{}, Charts: []*Chart{newChart(trace, 0, trace.duration())},
+		Least: s.least(trace, from), Setup: s.setup(policy), Trace: trace.span(), Notes: s.notesOn(trace),
+		InitialReplicas: own.workload.replicas, Events: []Event{}, Charts: []*Chart{newChart(trace, from, trace.duration()-from)},
 	}
-	own.workload.charts = result.Charts
+	own.workload.charts, own.workload.scoreFrom = result.Charts, from
 	own.onScale = func(at time.Duration, d *decide.Decision) {
 		if len(result.Events) < maxEvents {
 			result.Events = append(result.Events, Event{at.Seconds(), d.Time.UTC(), d.Current, d.Desired, lastRule(d), policy.Cause(d)})
@@ -100,12 +107,20 @@ func (s *Scenario) Run(ctx context.Context, trace *Trace) (*Result, error) {
 	if result.Figures, err = own.run(ctx); err != nil {
 		return nil, err
 	}
-	if result.Stock, err = s.newReplay(stock, trace, nil).run(ctx); err != nil {
+	fixed := s.autoscaler.Spec
+	fixed.Objective = nil
+	if result.Stock, err = s.measureFrom(ctx, &fixed, decide.StockPeriod, trace, from); err != nil {
 		return nil, err
+	}
+	if policy.Objective != nil {
+		result.Fixed, result.Notes = new(Figures), append(result.Notes, objectiveNotes(trace, from)...)
+		if *result.Fixed, err = s.measureFrom(ctx, &fixed, 0, trace, from); err != nil {
+			return nil, err
+		}
 	}
 	if closeUp := result.Charts[0].closeUp(trace); closeUp != nil {
 		again := s.newReplay(policy, trace, nil)
-		again.workload.charts = []*Chart{closeUp}
+		again.workload.charts, again.fits = []*Chart{closeUp}, own.fits
 		if _, err := again.run(ctx); err != nil {
 			return nil, err
 		}
@@ -114,23 +129,43 @@ func (s *Scenario) Run(ctx context.Context, trace *Trace) (*Result, error) {
 	return result, nil
 }
 
+// measureFrom replays a whole trace, and scores it from the given time.
+func (s *Scenario) measureFrom(
+	ctx context.Context, spec *v1alpha1.AutoscalerSpec, period time.Duration, trace *Trace, from time.Duration,
+) (Figures, error) {
+	policy, err := s.compile(spec, period)
+	if err != nil {
+		return Figures{}, err
+	}
+	r := s.newReplay(policy, trace, nil)
+	r.workload.scoreFrom = from
+	return r.run(ctx)
+}
+
 func lastRule(d *decide.Decision) string {
 	if adjustments := d.Adjustments(); len(adjustments) > 0 {
 		return adjustments[len(adjustments)-1].Reason.String()
+	}
+	if d.FollowsObjective() {
+		return "Objective"
 	}
 	return "Metric"
 }
 
 // least holds its count through a gap, as the run that it is compared with does.
-func (s *Scenario) least(trace *Trace) (f Figures) {
+func (s *Scenario) least(trace *Trace, from time.Duration) (f Figures) {
 	pods := podsFor(trace.stretches[0].demand, s.model.Capacity)
 	trace.each(func(st stretch, length time.Duration) {
 		if !st.isGap() && podsFor(st.demand, s.model.Capacity) != pods {
 			pods = podsFor(st.demand, s.model.Capacity)
-			f.ScaleEvents++
+			if st.end-length >= from {
+				f.ScaleEvents++
+			}
 		}
-		f.ReplicaHours += float64(pods) * length.Seconds()
-		f.PeakReplicas = max(f.PeakReplicas, pods)
+		if st.end > from {
+			f.ReplicaHours += float64(pods) * min(length, st.end-from).Seconds()
+			f.PeakReplicas = max(f.PeakReplicas, pods)
+		}
 	})
 	f.ReplicaHours /= 3600
 	return f
@@ -143,15 +178,19 @@ func (t *Trace) span() Span {
 
 func (s *Scenario) setup(policy *decide.Policy) Setup {
 	m := &s.model
-	return Setup{
+	setup := Setup{
 		Name: s.autoscaler.Name, Metric: s.metric.String(), Target: s.showTarget(s.metric.Target), SyncPeriodSeconds: policy.Period.Seconds(),
 		StartupSeconds: m.Startup.Seconds(), ScrapeIntervalSeconds: m.ScrapeInterval.Seconds(), RateWindowSeconds: m.RateWindow.Seconds(),
-		Capacity: m.Capacity, Request: m.Request,
+		Capacity: m.Capacity, Request: m.Request, CapacitySource: s.capacitySource, ScoreFromSeconds: m.ScoreFrom.Seconds(),
 	}
+	if policy.Objective != nil {
+		setup.MaxUnservedShare = policy.Objective.MaxUnserved
+	}
+	return setup
 }
 
 func (s *Scenario) notesOn(trace *Trace) []string {
-	notes := append([]string{}, s.notes...)
+	notes := append(append([]string{}, s.notes...), s.capacityNotes()...)
 	spec := &s.autoscaler.Spec
 	if count, missing := trace.gaps(); count > 0 {
 		notes = append(notes, fmt.Sprintf("Gaps in the trace: %d, of %s in all. There the metric fails and demand is not scored (--max-gap).", count, missing.Round(time.Second)))
@@ -159,7 +198,7 @@ func (s *Scenario) notesOn(trace *Trace) []string {
 	if trace.step > time.Minute {
 		notes = append(notes, fmt.Sprintf("The trace has a sample every %.3g minutes, so shorter bursts are not in these figures.", trace.step.Minutes()))
 	}
-	if needed := s.least(trace).PeakReplicas; needed > spec.MaxReplicas {
+	if needed := s.least(trace, 0).PeakReplicas; needed > spec.MaxReplicas {
 		notes = append(notes, fmt.Sprintf("The peak needs %d pods and maxReplicas is %d. Check that the trace is in the metric's own unit.", needed, spec.MaxReplicas))
 	}
 	if slices.Contains([]v1alpha1.Mode{v1alpha1.ModeDryRun, v1alpha1.ModePaused}, spec.Mode) {

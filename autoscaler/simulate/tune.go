@@ -35,7 +35,7 @@ type Goal struct {
 	FitShare float64
 	// StockPeriod tunes for the stock controller's period instead of the spec's, as an HPA needs.
 	StockPeriod bool
-	// Progress, if set, is told how many combinations have been tried of those planned so far. Calls do not overlap.
+	// Progress, if set, is told how many combinations have been tried or ruled out, of a fixed total. Calls do not overlap.
 	Progress func(round, done, total int)
 }
 
@@ -61,6 +61,8 @@ type Tuning struct {
 	Notes    []string  `json:"notes"`
 	// Spec is the whole spec with the tuned settings.
 	Spec *v1alpha1.AutoscalerSpec `json:"spec"`
+	// Offer is an objective that did better than those settings on the unseen part, or nil.
+	Offer *Offer `json:"offer,omitempty"`
 }
 
 // Tune searches the target, the minimum, the windows and the policies for the fewest
@@ -69,6 +71,12 @@ type Tuning struct {
 func (s *Scenario) Tune(ctx context.Context, trace *Trace, goal Goal) (*Tuning, error) {
 	if err := goal.check(); err != nil {
 		return nil, err
+	}
+	if err := s.checkNotBacklog(); err != nil {
+		return nil, err
+	}
+	if s.autoscaler.Spec.Objective != nil {
+		return nil, errors.New("an objective has nothing to tune: simulate shows it beside the fixed target, or remove it to tune that")
 	}
 	fit, unseen, err := trace.split(goal.FitShare)
 	if err != nil {
@@ -99,7 +107,7 @@ func (s *Scenario) Tune(ctx context.Context, trace *Trace, goal Goal) (*Tuning, 
 		return nil, fmt.Errorf("no settings found within the bounds: the closest leave %.3g%% of demand unserved, with %.3g scale events an hour",
 			100*best.UnservedShare, float64(best.ScaleEvents)/fit.duration().Hours())
 	default:
-		target = s.targetAt(best.load)
+		target = min(s.targetAt(best.load), s.highestTarget())
 		t.Spec = s.specFor(best.shape, target)
 		if s.model.Request > 0 && s.perPod(target) > s.model.Request {
 			t.Notes = append(t.Notes, "The tuned target is above a pod's request, so it counts on room that a node does not promise. To stay within the request, give that as --capacity.")
@@ -110,6 +118,9 @@ func (s *Scenario) Tune(ctx context.Context, trace *Trace, goal Goal) (*Tuning, 
 		return nil, err
 	}
 	if t.Unseen, err = s.judge(ctx, t.Spec, period, unseen, goal); err != nil {
+		return nil, err
+	}
+	if t.Offer, err = s.offerObjective(ctx, trace, t); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -130,11 +141,7 @@ func (g *Goal) check() error {
 }
 
 func (s *Scenario) measure(ctx context.Context, spec *v1alpha1.AutoscalerSpec, period time.Duration, trace *Trace) (Figures, error) {
-	policy, err := s.compile(spec, period)
-	if err != nil {
-		return Figures{}, err
-	}
-	return s.newReplay(policy, trace, nil).run(ctx)
+	return s.measureFrom(ctx, spec, period, trace, 0)
 }
 
 func (s *Scenario) judge(ctx context.Context, tuned *v1alpha1.AutoscalerSpec, period time.Duration, trace *Trace, goal Goal) (p Part, err error) {

@@ -72,7 +72,9 @@ func TestTuneDoesNotSeeTheRest(t *testing.T) {
 
 func TestTuneKeepsWhatItDoesNotSearch(t *testing.T) {
 	more := `behavior: {scaleUp: {tolerance: "0.05"}, scaleDown: {selectPolicy: Disabled}}, fallback: {replicas: 3}`
-	s := scenarioOf(t, latency+","+external, more, usual)
+	model := usual
+	model.Capacity = 14.286
+	s := scenarioOf(t, latency+","+external, more, model)
 	tuning := tune(t, s, traceOf(t, time.Minute, waves(300, 100)...), Goal{MaxUnserved: new(0.01), MinReplicas: new(int32(3)), StockPeriod: true})
 	given, tuned := s.autoscaler.Spec, tuning.Spec
 	assert.Equal(t, given.Metrics[0], tuned.Metrics[0])

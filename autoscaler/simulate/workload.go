@@ -57,6 +57,10 @@ type workload struct {
 	meter             meter
 	// charts are filled in along the way.
 	charts []*Chart
+	// expected is an objective's forecast, or NaN.
+	expected float64
+	// scoreFrom is when the score starts.
+	scoreFrom time.Duration
 
 	replicaSeconds, demanded, unserved float64
 	overloaded                         time.Duration
@@ -67,8 +71,14 @@ type workload struct {
 func (w *workload) advance(to time.Duration) {
 	for w.now < to {
 		until := min(to, w.ahead[0].end, w.nextChange())
+		if w.now < w.scoreFrom {
+			until = min(until, w.scoreFrom)
+		}
 		w.serve(until)
 		w.now = until
+		if until == w.scoreFrom {
+			w.replicaSeconds, w.demanded, w.unserved, w.overloaded, w.peak = 0, 0, 0, 0, w.replicas
+		}
 		if until == w.ahead[0].end && len(w.ahead) > 1 {
 			w.ahead = w.ahead[1:]
 		}
@@ -107,7 +117,7 @@ func (w *workload) serve(until time.Duration) {
 	}
 	w.meter.add(demand, w.ready, length)
 	for _, chart := range w.charts {
-		chart.add(w.now, until, moment{demand, capacity, excess, w.replicas})
+		chart.add(w.now, until, moment{demand, capacity, excess, w.expected, w.replicas})
 	}
 }
 

@@ -10,11 +10,11 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/pflag"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bellows-k8s/bellows/adapter"
 	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/autoscaler"
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
 	"github.com/bellows-k8s/bellows/rules"
@@ -28,6 +28,9 @@ type historyFlags struct {
 }
 
 type historyPoint = prom.Point
+
+// The loop finds this interface at run time, so nothing else would notice if the adapter lost it.
+var _ autoscaler.History = (*adapter.Adapter)(nil)
 
 func (h *historyFlags) register(fs *pflag.FlagSet) {
 	h.adapterFlags.register(fs, "", 2*time.Minute)
@@ -43,7 +46,8 @@ func (h *historyFlags) given() bool {
 	return h.options.Backend.URL != "" || h.query != "" || h.config != ""
 }
 
-func (h *historyFlags) fetch(ctx context.Context, a *v1alpha1.Autoscaler, metric autoscalingv2.MetricSpec) (_ []historyPoint, err error) {
+// fetch returns the past load. If the scenario has only a guess of a pod's capacity, it also gives it an estimate.
+func (h *historyFlags) fetch(ctx context.Context, a *v1alpha1.Autoscaler, scenario *simulate.Scenario) (load []historyPoint, err error) {
 	since, step := time.Duration(h.since), time.Duration(h.step)
 	switch {
 	case (h.query == "") == (h.config == ""):
@@ -66,11 +70,36 @@ func (h *historyFlags) fetch(ctx context.Context, a *v1alpha1.Autoscaler, metric
 	}
 	end := time.Now().Truncate(step)
 	span := adapter.Span{Start: end.Add(-since).Truncate(step), End: end, Step: step}
+	namespace, workload, metric := cmp.Or(h.namespace, a.Namespace, metav1.NamespaceDefault), a.Spec.ScaleTargetRef, scenario.Metric()
 	if h.query != "" {
-		return metrics.QueryHistory(ctx, h.query, span)
+		load, err = metrics.QueryHistory(ctx, h.query, span)
+	} else if _, _, err = metrics.Survey(ctx); err == nil {
+		load, err = metrics.History(ctx, namespace, workload, metric, span)
 	}
-	if _, _, err := metrics.Survey(ctx); err != nil {
-		return nil, err
+	if err != nil || !scenario.CapacityIsGuess() {
+		return load, err
 	}
-	return metrics.History(ctx, cmp.Or(h.namespace, a.Namespace, metav1.NamespaceDefault), a.Spec.ScaleTargetRef, metric, span)
+	// With no count of the pods the capacity stays a guess, and the output says so.
+	var pods []historyPoint
+	if series := readyReplicas[workload.Kind]; h.query == "" && metric.Object == nil && metric.External == nil {
+		pods, _ = metrics.PodCountHistory(ctx, namespace, workload, metric, span)
+	} else if series != "" {
+		pods, _ = metrics.QueryHistory(ctx, fmt.Sprintf(series, namespace, workload.Name), span)
+	}
+	scenario.EstimateCapacity(asPoints(load), asPoints(pods))
+	return load, nil
+}
+
+// readyReplicas are kube-state-metrics's counts, for a namespace and a name.
+var readyReplicas = map[string]string{
+	"Deployment":  "max(kube_deployment_status_replicas_available{namespace=%q,deployment=%q})",
+	"StatefulSet": "max(kube_statefulset_status_replicas_ready{namespace=%q,statefulset=%q})",
+}
+
+func asPoints(history []historyPoint) []simulate.Point {
+	points := make([]simulate.Point, len(history))
+	for i, p := range history {
+		points[i] = simulate.Point(p)
+	}
+	return points
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
@@ -21,7 +22,7 @@ func newSimulateCommand() *cobra.Command {
 		Short: "Replay load through an Autoscaler or HPA, with no cluster",
 		Long: `Simulate replays total demand through the decision code that the loop runs, against a model of
 the workload. It shows the result beside the same spec at the stock controller's 15s period, and
-beside the least that could have served the load.`,
+beside the least that could have served the load. An objective is also shown beside the fixed target.`,
 		Example: `  bellows simulate -f web.yaml --trace load.csv
   bellows simulate -f web.yaml --trace load.csv --capacity 20 --startup 45s --report web.html
   bellows simulate -f web.yaml --prometheus-url http://localhost:9090 --since 7d --config rules.yaml`,
@@ -50,6 +51,7 @@ beside the least that could have served the load.`,
 		},
 	}
 	cmd.Flags().StringVar(&page, "report", "", "also write a web page with charts to this file")
+	cmd.Flags().Var((*model.Duration)(&flags.model.ScoreFrom), "score-from", "leave this much of the load's start out of the figures, such as 7d")
 	flags.register(cmd)
 	return cmd
 }

@@ -42,9 +42,11 @@ func (f *replayFlags) register(cmd *cobra.Command) {
 	fs.StringVar(&f.model.Metric, "metric", "", "which metric the load is of, by name or position (default the first that can be modelled)")
 	f.output.register(cmd)
 
-	fs.Var((*amountFlag)(&f.model.Capacity), "capacity", "the most that one pod serves, in the metric's unit (default its limit, or else the larger of its request and target/0.7)")
+	fs.Var((*amountFlag)(&f.model.Capacity), "capacity", "the most that one pod serves, in the metric's unit "+
+		"(default the objective's, the pod's limit, an estimate from Prometheus, or a guess)")
 	fs.Var((*amountFlag)(&f.model.Request), "request", "one pod's request, for a Utilization target (default the workload's in the same file, or else 1 core or 1Gi)")
-	fs.DurationVar(&f.model.Startup, "startup", 30*time.Second, "the time from a scale-up until the new pods serve")
+	fs.DurationVar(&f.model.Startup, "startup", 30*time.Second, "the time from a scale-up until the new pods serve; the objective's, if it has one")
+	fs.BoolVar(&f.model.NotBacklog, "not-backlog", false, "the metric is demand, though its name suggests a backlog")
 	fs.DurationVar(&f.model.ScrapeInterval, "scrape-interval", 15*time.Second, "the time between readings of the metric")
 	fs.DurationVar(&f.model.RateWindow, "rate-window", time.Minute, "the time that a reading averages over; 0 for a gauge")
 
@@ -85,6 +87,9 @@ func (f *replayFlags) load(cmd *cobra.Command) (in replayInput, err error) {
 	}
 	warnAbout(cmd, f.file, in.entry.Warnings)
 	f.model.Pod = in.entry.Pod
+	if objective := in.entry.Autoscaler.Spec.Objective; objective != nil && objective.Startup != nil && !cmd.Flags().Changed("startup") {
+		f.model.Startup = objective.Startup.Duration
+	}
 	if in.scenario, err = simulate.NewScenario(in.entry.Autoscaler, f.model); err != nil {
 		return in, inputError(f.file, err)
 	}
@@ -100,12 +105,8 @@ func (f *replayFlags) load(cmd *cobra.Command) (in replayInput, err error) {
 
 func (f *replayFlags) points(cmd *cobra.Command, in replayInput) ([]simulate.Point, error) {
 	if f.trace == "" {
-		history, err := f.history.fetch(cmd.Context(), in.entry.Autoscaler, in.scenario.Metric())
-		points := make([]simulate.Point, len(history))
-		for i, p := range history {
-			points[i] = simulate.Point(p)
-		}
-		return points, err
+		history, err := f.history.fetch(cmd.Context(), in.entry.Autoscaler, in.scenario)
+		return asPoints(history), err
 	}
 	data, err := readInput(cmd, f.trace, csvtrace.MaxBytes)
 	if err != nil {

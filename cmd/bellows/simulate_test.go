@@ -86,7 +86,7 @@ func TestTunePrintsTheKindThatItWasGiven(t *testing.T) {
 	for kind, c := range map[manifest.Kind]struct{ input, period string }{manifest.HPA: {string(hpa), "15s"}, manifest.Autoscaler: {string(autoscaler), "2s"}} {
 		out, progress, err := runOffline(t, newTuneCommand(), c.input, "-f", "-", "--trace", webLoad, "--max-unserved", "0.1%")
 		require.NoError(t, err)
-		assert.Contains(t, progress, "tuning: round 1")
+		assert.Contains(t, progress, "tuning: round 1, ")
 		assert.Contains(t, progress, "on the unseen part")
 		assert.Contains(t, out, "deciding every "+c.period)
 		entries, err := manifest.Read([]byte(out))

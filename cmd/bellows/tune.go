@@ -26,13 +26,15 @@ func newTuneCommand() *cobra.Command {
 		goal                = simulate.Goal{FitShare: 0.7}
 		unserved, eventRate float64
 		lowest              int32
+		strict              bool
 	)
 	cmd := &cobra.Command{
 		Use:   "tune -f MANIFEST --trace CSV",
 		Short: "Search for the cheapest settings that serve a load",
 		Long: `Tune searches the target, the minimum, the windows and the policies for the fewest replica-hours
 within bounds on unserved demand and scale events. It fits on the first part of the trace and
-checks on the rest. It prints a manifest of the kind given, with its findings as comments.`,
+checks on the rest. It prints a manifest of the kind given, with its findings as comments.
+It offers an objective where that does better. Give --capacity: with only a guess, it claims no saving.`,
 		Example: `  bellows tune -f web.yaml --trace load.csv --capacity 20 --max-unserved 0.1% > tuned.yaml`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -45,7 +47,7 @@ checks on the rest. It prints a manifest of the kind given, with its findings as
 			if cmd.Flags().Changed("min-replicas") {
 				goal.MinReplicas = &lowest
 			}
-			return runTune(cmd, &flags, goal)
+			return runTune(cmd, &flags, goal, strict)
 		},
 	}
 	fs := cmd.Flags()
@@ -53,11 +55,12 @@ checks on the rest. It prints a manifest of the kind given, with its findings as
 	fs.Float64Var(&eventRate, "max-events-per-hour", 0, "the bound on scale events (default the present settings' rate, and at least 6)")
 	fs.Int32Var(&lowest, "min-replicas", 0, "the lowest minReplicas to try (default 1, or 0 if the manifest has 0)")
 	fs.Var((*shareFlag)(&goal.FitShare), "fit", "the part of the trace to fit on")
+	fs.BoolVar(&strict, "strict", false, "exit with 1 if a bound fails on the unseen part")
 	flags.register(cmd)
 	return cmd
 }
 
-func runTune(cmd *cobra.Command, flags *replayFlags, goal simulate.Goal) error {
+func runTune(cmd *cobra.Command, flags *replayFlags, goal simulate.Goal, strict bool) error {
 	in, err := flags.load(cmd)
 	if err != nil {
 		return err
@@ -69,7 +72,17 @@ func runTune(cmd *cobra.Command, flags *replayFlags, goal simulate.Goal) error {
 	if err != nil {
 		return err
 	}
-	tuned, err := in.entry.WithSpec(tuning.Spec)
+	if err := printTuning(cmd, flags, in.entry, tuning); err != nil {
+		return err
+	}
+	if strict && (!tuning.Unseen.UnservedHolds || !tuning.Unseen.EventsHold) {
+		return errNegative
+	}
+	return nil
+}
+
+func printTuning(cmd *cobra.Command, flags *replayFlags, entry *manifest.Entry, tuning *simulate.Tuning) error {
+	tuned, err := entry.WithSpec(tuning.Spec)
 	if err != nil {
 		return err
 	}
@@ -104,7 +117,7 @@ func newTuneProgress(cmd *cobra.Command) *tuneProgress {
 }
 
 func (p *tuneProgress) show(round, done, total int) {
-	line := fmt.Sprintf("tuning: round %d, tried %d of %d combinations so far", round, done, total)
+	line := fmt.Sprintf("tuning: round %d, %d of %d combinations tried or ruled out", round, done, total)
 	if p.terminal {
 		p.cmd.PrintErr("\r" + line)
 	} else if time.Since(p.shown) >= 3*time.Second {

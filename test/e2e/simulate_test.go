@@ -90,7 +90,7 @@ func TestSimulateAndTuneFromPrometheusHistory(t *testing.T) {
 		assert.InEpsilon(t, byQuery.Least.ReplicaHours, byRule.Least.ReplicaHours, 0.01)
 	}
 
-	out, _ := c.command("tune", "-f", onQueue, "--prometheus-url", c.Prometheus.URL, "--since=225m", "--query", `backlog{queue="mail"}`, "--max-unserved=1%")
+	out, _ := c.command("tune", "-f", onQueue, "--prometheus-url", c.Prometheus.URL, "--since=225m", "--query", `backlog{queue="mail"}`, "--max-unserved=1%", "--not-backlog")
 	_, manifest, found := strings.Cut(out, "apiVersion:")
 	require.True(t, found, out)
 	c.kubectl("apply", "--validate=strict", "-f", c.file("apiVersion:"+manifest))

@@ -20,17 +20,33 @@ func figureCells(f simulate.Figures) []string {
 
 // comparison is the table of a run and its references, header first.
 func comparison(r *simulate.Result) [][]string {
-	return [][]string{
-		append([]string{""}, figureNames...),
-		append([]string{"Bellows, every " + duration(r.Setup.SyncPeriodSeconds)}, figureCells(r.Figures)...),
-		append([]string{"Stock period, every 15s"}, figureCells(r.Stock)...),
-		append([]string{"Least possible"}, figureCells(r.Least)...),
+	rows, period := [][]string{append([]string{""}, figureNames...)}, duration(r.Setup.SyncPeriodSeconds)
+	if r.Fixed == nil {
+		rows = append(rows, figureRow("Bellows, every "+period, r.Figures))
+	} else {
+		rows = append(rows, figureRow("Objective of "+percent(r.Setup.MaxUnservedShare), r.Figures))
+		rows = append(rows, figureRow("Fixed target, every "+period, *r.Fixed))
 	}
+	return append(rows, figureRow("Stock period, every 15s", r.Stock), figureRow("Least possible", r.Least))
+}
+
+func figureRow(name string, f simulate.Figures) []string {
+	return append([]string{name}, figureCells(f)...)
+}
+
+// describeRun gives the trace, and the part of it that the figures leave out.
+func describeRun(r *simulate.Result) string {
+	if r.Setup.ScoreFromSeconds == 0 {
+		return describeTrace(r.Trace)
+	}
+	return fmt.Sprintf("%s, scored after the first %s", describeTrace(r.Trace), duration(r.Setup.ScoreFromSeconds))
 }
 
 func describeTrace(s simulate.Span) string {
 	return fmt.Sprintf("%s from %s UTC", duration(s.DurationSeconds), s.Start.Format(time.DateTime))
 }
+
+var capacityLabels = map[simulate.CapacitySource]string{simulate.CapacityGuess: " (a guess)", simulate.CapacityEstimate: " (an estimate)"}
 
 func describeModel(s simulate.Setup) []string {
 	window := "as a gauge"
@@ -42,7 +58,7 @@ func describeModel(s simulate.Setup) []string {
 		request = ", requests " + amount(s.Request)
 	}
 	return []string{
-		fmt.Sprintf("A pod serves up to %s%s and starts in %s.", amount(s.Capacity), request, duration(s.StartupSeconds)),
+		fmt.Sprintf("A pod serves up to %s%s%s and starts in %s.", amount(s.Capacity), capacityLabels[s.CapacitySource], request, duration(s.StartupSeconds)),
 		fmt.Sprintf("The metric is read every %s %s.", duration(s.ScrapeIntervalSeconds), window),
 	}
 }

@@ -28,6 +28,7 @@ var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 
 var ruleWords = map[string]string{
 	"Metric":              "as far as the metric asked",
+	"Objective":           "as far as the objective asked",
 	"Fallback":            "to the fallback's floor",
 	"ScaleUpStabilized":   "as far as the scale-up window allowed",
 	"ScaleDownStabilized": "as far as the scale-down window allowed",
@@ -43,6 +44,7 @@ type page struct {
 	Table         [][]string
 	Sections      []section
 	Causes        []cause
+	Counted       int
 	Listed        []simulate.Event
 }
 
@@ -59,12 +61,20 @@ type cause struct {
 
 // HTML writes a run as one page that needs no script and no network.
 func HTML(w io.Writer, r *simulate.Result) error {
+	scored := slices.IndexFunc(r.Events, func(e simulate.Event) bool { return e.OffsetSeconds >= r.Setup.ScoreFromSeconds })
+	events := r.Events[:0]
+	if scored >= 0 {
+		events = r.Events[scored:]
+	}
 	p := page{
-		Result: r, Period: describeTrace(r.Trace), Model: strings.Join(describeModel(r.Setup), " "), Table: comparison(r),
-		Causes: causesOf(r.Events), Listed: r.Events[:min(len(r.Events), listedEvents)],
+		Result: r, Period: describeRun(r), Model: strings.Join(describeModel(r.Setup), " "), Table: comparison(r),
+		Causes: causesOf(events), Counted: len(events), Listed: events[:min(len(events), listedEvents)],
 	}
 	for i, c := range r.Charts {
 		title := "The whole trace"
+		if r.Setup.ScoreFromSeconds > 0 {
+			title = "The scored part"
+		}
 		if i > 0 && r.UnservedShare > 0 {
 			title = "Close-up of the worst overload"
 		} else if i > 0 {

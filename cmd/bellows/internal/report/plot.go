@@ -38,17 +38,21 @@ type shade struct {
 }
 
 func plotsOf(c *simulate.Chart) []plot {
-	var demand, capacity, replicas []simulate.Range
+	var demand, capacity, forecast, replicas []simulate.Range
 	for _, b := range c.Buckets {
 		demand, capacity, replicas = append(demand, b.Demand), append(capacity, b.Capacity), append(replicas, b.Replicas)
+		forecast = append(forecast, b.Forecast)
 	}
-	loadTop, loadTicks := valueAxis(slices.Concat(demand, capacity), 0)
+	loadTop, loadTicks := valueAxis(slices.Concat(demand, capacity, forecast), 0)
 	countTop, countTicks := valueAxis(replicas, 1)
 	times, shades := timeAxis(c.Start, end(c)), shadesOf(c)
+	loads := []series{{"Capacity of the ready pods", "capacity", band(capacity, loadTop)}}
+	if path := band(forecast, loadTop); path != "" {
+		loads = append(loads, series{"Forecast of the coming peak", "forecast", path})
+	}
+	loads = append(loads, series{"Demand", "demand", band(demand, loadTop)})
 	return []plot{
-		{"Demand against capacity", true, []series{
-			{"Capacity of the ready pods", "capacity", band(capacity, loadTop)}, {"Demand", "demand", band(demand, loadTop)},
-		}, times, loadTicks, shades},
+		{"Demand against capacity", true, loads, times, loadTicks, shades},
 		{"Replicas", false, []series{{"Replicas, starting ones included", "replicas", band(replicas, countTop)}}, times, countTicks, shades},
 	}
 }
