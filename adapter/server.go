@@ -14,6 +14,7 @@ import (
 	basecmd "sigs.k8s.io/custom-metrics-apiserver/pkg/cmd"
 	metricsserver "sigs.k8s.io/metrics-server/pkg/api"
 
+	"github.com/bellows-k8s/bellows/adapter/internal/forward"
 	"github.com/bellows-k8s/bellows/adapter/internal/resourceapi"
 )
 
@@ -21,12 +22,13 @@ import (
 // serving for shutdownDelay, and returns once the requests under way have finished. The context
 // given to New must outlive it.
 func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdownDelay time.Duration) error {
+	face := forward.Face{Rules: a, Providers: a.startProviders()}
 	// The groups are installed even with no rule, so that a reload can add the first.
 	if !a.options.NoCustom {
-		base.WithCustomMetrics(a)
+		base.WithCustomMetrics(face)
 	}
 	if !a.options.NoExternal {
-		base.WithExternalMetrics(a)
+		base.WithExternalMetrics(face)
 	}
 	config, err := base.Config()
 	if err != nil {
@@ -36,7 +38,7 @@ func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdown
 	generic.ShutdownDelayDuration = shutdownDelay
 	buildChain := generic.BuildHandlerChainFunc
 	generic.BuildHandlerChainFunc = func(handler http.Handler, config *genericapiserver.Config) http.Handler {
-		return finishDiscovery(buildChain(handler, config))
+		return finishDiscovery(buildChain(forward.NoteForwarded(handler), config))
 	}
 	if !a.options.NoResource {
 		definitions := resourceapi.WithDefinitions(generic.OpenAPIConfig.GetDefinitions)

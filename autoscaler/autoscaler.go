@@ -38,7 +38,7 @@ type Options struct {
 	// QPS limits the requests of steps, which take three each. Reads of other providers, and of
 	// targets that no cache holds, each get as much again; status and events each half as much.
 	QPS float32
-	// Local answers for the API groups that it serves. The others are asked through the API server.
+	// Local answers for the metrics that it has. The others are asked through the API server.
 	Local LocalMetrics
 	// SyncPeriod is the period of an Autoscaler that sets none.
 	SyncPeriod time.Duration

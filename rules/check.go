@@ -27,6 +27,7 @@ func (c *Config) Check() []Finding {
 		}
 	}
 	findings = append(findings, c.clashes()...)
+	findings = append(findings, c.shadowedByProviders()...)
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 	return findings
 }

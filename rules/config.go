@@ -25,6 +25,8 @@ type Config struct {
 	// Resource is nil unless the file has resourceRules.
 	Resource *ResourceRules
 	Backends []Backend
+	// Providers are the other metrics API servers that requests are passed on to.
+	Providers []*Provider
 }
 
 // ResourceRules are the queries behind metrics.k8s.io.
@@ -64,6 +66,7 @@ type (
 		ExternalRules []*ruleSpec        `yaml:"externalRules"`
 		ResourceRules *resourceRulesSpec `yaml:"resourceRules"`
 		Backends      []*Backend         `yaml:"backends"`
+		Providers     []*Provider        `yaml:"providers"`
 	}
 	ruleSpec struct {
 		SeriesQuery   string        `yaml:"seriesQuery"`
@@ -141,6 +144,9 @@ func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 	}
 	config := &Config{}
 	if err := config.compileBackends(spec.Backends, child(root, "backends")); err != nil {
+		return nil, err
+	}
+	if err := config.compileProviders(spec.Providers, child(root, "providers")); err != nil {
 		return nil, err
 	}
 	list := func(key string, specs []*ruleSpec, kind ruleKind) (rules []*Rule) {

@@ -101,7 +101,10 @@ func secondDocument(root *yaml.Node) error {
 
 var ruleFileKeys = []string{"rules", "externalRules", "resourceRules", "backends"}
 
-func mayBeRuleFile(root *yaml.Node) bool { return hasAny(root, ruleFileKeys...) }
+// Other charts have a key called providers too, so it is not among the keys that are taken from their values.
+func mayBeRuleFile(root *yaml.Node) bool {
+	return hasAny(root, ruleFileKeys...) || hasAny(root, "providers")
+}
 
 func (l *locator) searchAll(nodes []*yaml.Node) error {
 	for _, node := range nodes {

@@ -112,6 +112,7 @@ func compileValues(values *yaml.Node, options Options, budget *work) (*Config, e
 	addEntry(file, "externalRules", child(section, "external"))
 	addEntry(file, "resourceRules", child(section, "resource"))
 	addEntry(file, "backends", child(values, "backends"))
+	addEntry(file, "providers", child(values, "providers"))
 	config, err := compile(file, options, budget)
 	if err != nil || !withDefaults {
 		return config, err

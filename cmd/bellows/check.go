@@ -137,7 +137,7 @@ func (f *checkFlags) checkLive(ctx context.Context, config *rules.Config, r *che
 	r.Rules = append(r.Rules, yields...)
 	r.add(findings...)
 	if f.cluster {
-		r.Comparisons, err = compare.HPAs(ctx, kube, f.kube.namespace, metrics, f.tolerance)
+		r.Comparisons, err = compare.HPAs(ctx, kube, f.kube.namespace, compare.Rules{Adapter: metrics, File: config}, f.tolerance)
 	}
 	return err
 }

@@ -86,6 +86,7 @@ func (f *explainFlags) explain(cmd *cobra.Command, what string) error {
 		if err != nil {
 			return err
 		}
+		explainer.File = parsed
 		explainer.Rules, err = f.startAdapter(ctx, parsed, kube)
 		if err != nil {
 			return err

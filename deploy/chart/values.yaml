@@ -21,6 +21,14 @@ prometheus:
 # Named backends, which a rule picks with `backend`. They go into a ConfigMap: keep credentials in files.
 backends: []
 
+# Other metrics API servers, such as KEDA's, that Bellows passes requests on to. Bellows then registers their group.
+# - name: keda
+#   group: external.metrics.k8s.io
+#   url: https://keda-operator-metrics-apiserver.keda.svc
+#   metrics: ['s[0-9]+-.*', composite-metric]
+#   ca: "-----BEGIN CERTIFICATE-----…"
+providers: []
+
 rules:
   # The catch-all rules of files/default-rules.yaml. Discovery is cheaper without them.
   default: true
@@ -37,7 +45,7 @@ rules:
 # `helm upgrade --wait` fails on a rule file that does not parse.
 restartOnRuleChange: false
 
-# The API groups to register. Unset: if the values above have rules for it. true: always, as
+# The API groups to register. Unset: if the values above have rules or a provider for it. true: always, as
 # rules.existing may need. false: never, which leaves the group to KEDA or metrics-server.
 apis:
   custom:

@@ -128,3 +128,52 @@ what a web page leaves in queries:
   findings:
   - {severity: error, line: 2, cause: 'not a series selector', fix: 'typographic quotes'}
   - {severity: warning, line: 4, cause: 'is not PromQL', fix: 'no-break spaces'}
+
+a provider over plain HTTP:
+  file: |
+    providers:
+    - {name: keda, group: external.metrics.k8s.io, url: 'http://keda.keda.svc'}
+  findings: [{severity: error, line: 2, cause: "provider keda: url must start with https://", fix: write it like}]
+
+a provider that is not to be verified:
+  file: |
+    providers:
+    - {name: keda, group: external.metrics.k8s.io, url: 'https://keda.keda.svc', insecureSkipVerify: true}
+  findings: [{severity: error, line: 2, cause: unknown key "insecureSkipVerify", fix: "ca, caFile"}]
+
+a provider of the resource API:
+  file: |
+    providers:
+    - {name: server, group: metrics.k8s.io, url: 'https://metrics-server.kube-system.svc'}
+  findings: [{severity: error, line: 2, cause: group is "metrics.k8s.io", fix: set it to external.metrics.k8s.io}]
+
+a provider's CA in base64:
+  file: |
+    providers:
+    - {name: keda, group: external.metrics.k8s.io, url: 'https://keda.keda.svc', ca: LS0tLS1CRUdJTg==}
+  findings: [{severity: error, line: 2, cause: ca holds no certificate, fix: decode a Secret's base64}]
+
+a provider's names as a glob:
+  file: |
+    providers:
+    - {name: keda, group: external.metrics.k8s.io, url: 'https://keda.keda.svc', metrics: ['*']}
+  findings: [{severity: error, line: 2, cause: "metrics: error parsing regexp", fix: a regex for whole names}]
+
+two providers for all other names:
+  file: |
+    providers:
+    - {name: keda, group: external.metrics.k8s.io, url: 'https://keda.keda.svc'}
+    - {name: datadog, group: external.metrics.k8s.io, url: 'https://agent.datadog.svc'}
+  findings: [{severity: error, line: 3, cause: keda already gets all other names, fix: list the metrics}]
+
+a provider in Helm values that takes a rule's name:
+  file: |
+    providers:
+    - {name: keda, group: external.metrics.k8s.io, url: 'https://keda.keda.svc', metrics: ['back.*']}
+    rules:
+      default: false
+      external:
+      - seriesQuery: backlog
+        resources: {overrides: {namespace: {resource: namespace}}}
+        metricsQuery: sum(<<.Series>>{<<.LabelMatchers>>})
+  findings: [{severity: warning, line: 6, cause: provider keda takes the name backlog, fix: rename the metric}]

@@ -22,6 +22,8 @@ type apiService = manifest[struct {
 	InsecureSkipTLSVerify                 bool
 }]
 
+const kedaProvider = "providers: [{name: keda, group: external.metrics.k8s.io, url: 'https://keda.example'}]\n"
+
 func TestAPIGroupsFollowTheRulesAndTheSwitches(t *testing.T) {
 	const (
 		custom1, custom2   = "v1beta1.custom.metrics.k8s.io", "v1beta2.custom.metrics.k8s.io"
@@ -36,6 +38,7 @@ func TestAPIGroupsFollowTheRulesAndTheSwitches(t *testing.T) {
 		"no rules":                {"rules: {default: false}", nil, nil},
 		"all rules":               {allRules, []string{custom1, custom2, external, resource}, nil},
 		"beside KEDA":             {allRules + "apis: {external: false}", []string{custom1, custom2, resource}, []string{"external"}},
+		"in front of KEDA":        {kedaProvider, []string{custom1, custom2, external}, nil},
 		"beside metrics-server":   {allRules + "apis: {resource: false}", []string{custom1, custom2, external}, []string{"resource"}},
 		"beside another adapter":  {allRules + "apis: {custom: false}", []string{external, resource}, []string{"custom"}},
 		"the user's own v1beta2":  {"apis: {customV1beta2: false}", []string{custom1}, nil},

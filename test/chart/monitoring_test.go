@@ -65,7 +65,7 @@ func TestServiceMonitorLeadsToTheMetricsPort(t *testing.T) {
 
 func TestAlertsKeepToTheReleaseAndSayWhatToDo(t *testing.T) {
 	alerts := render(t, "metrics: {alerts: {enabled: true, alertLabels: {team: platform}}}").alerts(t)
-	assert.Len(t, alerts, 9)
+	assert.Len(t, alerts, 10)
 	for name, a := range alerts {
 		expr, err := parser.NewParser(parser.Options{}).ParseExpr(a.Expr)
 		require.NoError(t, err, name)
@@ -80,6 +80,6 @@ func TestAlertsKeepToTheReleaseAndSayWhatToDo(t *testing.T) {
 
 func TestAlertsCanBeLeftOut(t *testing.T) {
 	alerts := render(t, `{autoscaler: {enabled: false}, metrics: {alerts: {enabled: true, selector: 'app="b"', disabled: [BellowsRuleFailing]}}}`).alerts(t)
-	assert.Len(t, alerts, 1)
+	assert.Len(t, alerts, 2)
 	assert.Contains(t, alerts["BellowsRuleReloadFailed"].Expr, `{app="b"}`)
 }

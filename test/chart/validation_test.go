@@ -34,6 +34,8 @@ func TestMistakesAreRefusedWithTheReason(t *testing.T) {
 		"{apis: null, autoscaler: null, metrics: null}":      "--reuse-values",
 		"apis: {resource: true}":                             "apis.resource needs rules.resource",
 		"{backends: [{name: a}], rules: {existing: mine}}":   "backends would be ignored",
+		kedaProvider + "rules: {existing: mine}":             "providers would be ignored",
+		kedaProvider + "apis: {external: false}":             "provider keda would get no request",
 		"tls: {enable: true}":                                "needs tls.certificate",
 		"metrics: {enabled: false, alerts: {enabled: true}}": "need metrics.enabled",
 		"metrics: {port: 6443}":                              "must differ",

@@ -16,9 +16,9 @@ type merged struct {
 	// byLowerCase has the same under lower-case names. Of several, the later rule's wins.
 	byLowerCase map[Key]Binding
 	// declared has the names that rules for particular series give, whether or not those exist now.
-	declared map[declaredName]bool
-	keys     []Key
-	clashes  []rules.Finding
+	declared, declaredInLowerCase map[declaredName]bool
+	keys                          []Key
+	clashes                       []rules.Finding
 }
 
 type declaredName struct {
@@ -50,9 +50,12 @@ func (c *Catalog) merge() *merged {
 	}
 	m := &merged{changes: changes, byKey: map[Key]Binding{}, byLowerCase: map[Key]Binding{}}
 	if old != nil {
-		m.declared = old.declared
+		m.declared, m.declaredInLowerCase = old.declared, old.declaredInLowerCase
 	} else {
-		m.declared = declaredNames(c.rules)
+		m.declared, m.declaredInLowerCase = declaredNames(c.rules), map[declaredName]bool{}
+		for name := range m.declared {
+			m.declaredInLowerCase[declaredName{strings.ToLower(name.metric), name.external}] = true
+		}
 	}
 	for _, rule := range c.rules {
 		if rule.Err == nil {

@@ -61,7 +61,7 @@ type Reader struct {
 	usage     shared[usage]
 }
 
-// NewReader asks local, which may be nil, for the API groups that it serves, and remote for the others.
+// NewReader asks local, which may be nil, for the metrics that it has, and remote for the others.
 func NewReader(local LocalMetrics, remote Metrics, resources *apiresources.Index) *Reader {
 	return &Reader{local: local, remote: remote, resources: resources}
 }
@@ -80,6 +80,9 @@ func GroupOf(m *decide.Metric) string {
 func (r *Reader) isLocal(m *decide.Metric) bool { return r.local != nil && r.local.Serves(GroupOf(m)) }
 
 func (r *Reader) api(m *decide.Metric) Metrics {
+	if local, ok := r.local.(router); ok && !m.IsResource() {
+		return routed{local, r.remote}
+	}
 	if r.isLocal(m) {
 		return r.local
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -25,6 +26,8 @@ import (
 	"github.com/bellows-k8s/bellows/internal/fair"
 	"github.com/bellows-k8s/bellows/internal/tick"
 )
+
+var errNoProvider = errors.New("nothing in the cluster serves")
 
 // remote asks through the aggregation layer, as the stock controller does. The clients in
 // k8s.io/metrics take no context, so a hung provider would hold a pass for ever.
@@ -77,7 +80,7 @@ func (r *remote) get(ctx context.Context, group string, versions ...string) (*re
 			}
 		}
 	}
-	return nil, fmt.Errorf("nothing in the cluster serves %s", group)
+	return nil, fmt.Errorf("%w %s", errNoProvider, group)
 }
 
 func withSelector(request *rest.Request, parameter string, selector labels.Selector) *rest.Request {

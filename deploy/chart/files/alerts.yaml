@@ -66,3 +66,10 @@
   annotations:
     summary: '{{ $labels.rule }} of the Bellows rule file is failing.'
     description: Read the cause in the pods' logs. If every rule of one backend fails, look at that backend.
+- alert: BellowsProviderFailing
+  expr: min by (provider) (bellows_provider_healthy{SELECTOR}) == 0
+  for: 5m
+  labels: {severity: warning}
+  annotations:
+    summary: 'Bellows cannot pass requests on to the provider {{ $labels.provider }}, so HPAs on its metrics do not scale.'
+    description: Search the pods' logs for the provider's name. Check that it runs, and that its ca is current.

@@ -8,6 +8,7 @@
 {{- range $key, $content := dict "backends" .Values.backends "rules" $rules "externalRules" .Values.rules.external "resourceRules" .Values.rules.resource }}
   {{- if $content }}{{ $_ := set $file $key $content }}{{ end }}
 {{- end }}
+{{- with .Values.providers }}{{ $_ := set $file "providers" . }}{{ end }}
 {{- toYaml $file }}
 {{- end }}
 
@@ -16,6 +17,14 @@
 {{- $rules := .Values.rules }}
 {{- range $api, $itsRules := dict "custom" (or $rules.default $rules.custom) "external" $rules.external "resource" $rules.resource }}
 {{- $switch := get $.Values.apis $api }}
-{{ $api }}: {{ kindIs "bool" $switch | ternary $switch (not (empty $itsRules)) }}
+{{- $passedOn := has (print $api ".metrics.k8s.io") (include "bellows.providerGroups" $ | fromJsonArray) }}
+{{ $api }}: {{ kindIs "bool" $switch | ternary $switch (or $passedOn (not (empty $itsRules))) }}
 {{- end }}
+{{- end }}
+
+{{/* The API groups of the providers, as a JSON list. */}}
+{{- define "bellows.providerGroups" -}}
+{{- $groups := list }}
+{{- range .Values.providers | default list }}{{ $groups = append $groups .group }}{{ end }}
+{{- $groups | uniq | sortAlpha | toJson }}
 {{- end }}

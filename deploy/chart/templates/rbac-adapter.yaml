@@ -32,6 +32,12 @@ rules:
   resourceNames: [extension-apiserver-authentication]
   verbs: [get, list, watch]
 {{- end }}
+{{- with include "bellows.providerGroups" . | fromJsonArray }}
+# A provider authorizes the requests that Bellows passes on as Bellows's own.
+- apiGroups: {{ toJson . }}
+  resources: ["*"]
+  verbs: [get, list]
+{{- end }}
 # For `bellows explain` in the pod.
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]

@@ -20,6 +20,15 @@
 {{- if and .Values.backends .Values.rules.existing }}
   {{- fail "backends would be ignored, since rules.existing replaces the whole rule file: move them into that ConfigMap's config.yaml" }}
 {{- end }}
+{{- if and .Values.providers .Values.rules.existing }}
+  {{- fail "providers would be ignored, since rules.existing replaces the whole rule file: move them into that ConfigMap's config.yaml" }}
+{{- end }}
+{{- range .Values.providers | default list }}
+  {{- $api := trimSuffix ".metrics.k8s.io" .group }}
+  {{- if eq (get $.Values.apis $api | toString) "false" }}
+    {{- fail (printf "provider %s would get no request, since apis.%s is false: remove one of the two" .name $api) }}
+  {{- end }}
+{{- end }}
 {{- $certificateFromElsewhere := or .Values.certManager.enabled (contains "--tls-cert-file" (toJson .Values.extraArguments)) }}
 {{- if and .Values.tls.enable (not $certificateFromElsewhere) (not (and .Values.tls.certificate .Values.tls.key)) }}
   {{- fail "tls.enable needs tls.certificate and tls.key" }}

@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/metrics/pkg/apis/custom_metrics"
 
-	"github.com/bellows-k8s/bellows/adapter"
 	"github.com/bellows-k8s/bellows/autoscaler"
 )
 
@@ -87,7 +86,7 @@ func (s Summary) String() string {
 }
 
 // HPAs compares each metric of each HPA in a namespace, or in all if that is empty. tolerance is relative.
-func HPAs(ctx context.Context, kube *rest.Config, namespace string, metrics *adapter.Adapter, tolerance float64) ([]Comparison, error) {
+func HPAs(ctx context.Context, kube *rest.Config, namespace string, metrics Rules, tolerance float64) ([]Comparison, error) {
 	client, err := kubernetes.NewForConfig(kube)
 	if err != nil {
 		return nil, err
@@ -114,17 +113,21 @@ func HPAs(ctx context.Context, kube *rest.Config, namespace string, metrics *ada
 }
 
 func compareHPA(
-	ctx context.Context, prober *autoscaler.Prober, hpa *autoscalingv2.HorizontalPodAutoscaler, metrics *adapter.Adapter, tolerance float64,
+	ctx context.Context, prober *autoscaler.Prober, hpa *autoscalingv2.HorizontalPodAutoscaler, metrics Rules, tolerance float64,
 ) (all []Comparison) {
 	probes, err := Probes(ctx, prober, hpa)
 	if err != nil {
 		return []Comparison{{Namespace: hpa.Namespace, HPA: hpa.Name, Verdict: Skipped, Detail: err.Error()}}
 	}
-	for _, probe := range probes {
+	for i, probe := range probes {
 		c := Comparison{Namespace: hpa.Namespace, HPA: hpa.Name, Metric: probe.Name}
 		// The other two groups may well stay with metrics-server or KEDA. Custom metrics with no rule are lost.
 		if !metrics.Serves(probe.Group) && probe.Group != custom_metrics.GroupName {
 			c.Verdict, c.Detail = Skipped, "the file has no rules for "+probe.Group
+		}
+		resource, name := MetricOf(hpa, i)
+		if passedOn := metrics.PassedOn(ctx, hpa.Namespace, probe.Group, resource, name); passedOn != "" {
+			c.Verdict, c.Detail = Skipped, passedOn
 		}
 		for attempt := 1; c.Verdict == "" || (c.Verdict == Differs && attempt <= attempts); attempt++ {
 			if attempt > 1 {

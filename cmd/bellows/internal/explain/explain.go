@@ -15,6 +15,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/adapter"
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/compare"
+	"github.com/bellows-k8s/bellows/rules"
 )
 
 // The steps that this package adds to the adapter's, and those of the adapter that it acts on.
@@ -37,8 +38,9 @@ const (
 type Explainer struct {
 	Kube      *rest.Config
 	Namespace string
-	// Rules is nil if there are none at hand. Only the cluster is asked then.
+	// Rules, and the File that they come from, are nil if there are none at hand. Only the cluster is asked then.
 	Rules    *adapter.Adapter
+	File     *rules.Config
 	Commands Commands
 }
 
@@ -120,7 +122,9 @@ func (e *Explainer) follow(ctx context.Context, r request) Metric {
 
 	var local answer
 	trace := &adapter.Trace{}
-	switch {
+	switch passedOn := e.passedOn(ctx, r); {
+	case passedOn != "" && (cluster.hasValue() || e.isProvidersByName(r)):
+		m.say(stepRule, "not followed, since %s", passedOn)
 	case e.Rules == nil:
 		m.say(stepRule, "not followed, since there is no --config")
 	case !e.Rules.Serves(r.group) && (cluster.hasValue() || r.subject.Metric == ""):
@@ -145,6 +149,20 @@ func (e *Explainer) follow(ctx context.Context, r request) Metric {
 		m.Next = e.nextCommands(r, route, trace)
 	}
 	return m
+}
+
+// passedOn says which of the file's providers gets the request, or is "" if none does.
+func (e *Explainer) passedOn(ctx context.Context, r request) string {
+	if e.File == nil {
+		return ""
+	}
+	return compare.Rules{Adapter: e.Rules, File: e.File}.PassedOn(ctx, e.Namespace, r.group, r.subject.Resource, r.subject.Metric)
+}
+
+// isProvidersByName is false for a provider that gets only what the rules lack. Why they lack it is worth showing.
+func (e *Explainer) isProvidersByName(r request) bool {
+	_, beforeRules := e.File.ProviderOf(r.group, r.subject.Metric)
+	return beforeRules
 }
 
 func (m *Metric) askCluster(ctx context.Context, r request, route *route) answer {

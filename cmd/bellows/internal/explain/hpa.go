@@ -56,17 +56,7 @@ func (e *Explainer) explainHPA(ctx context.Context, name string) ([]Metric, erro
 // subjectOf returns the kind and the name of an HPA's metric. Those of CPU and memory have no name.
 func subjectOf(hpa *autoscalingv2.HorizontalPodAutoscaler, index int) Subject {
 	s := Subject{Kind: HPA, Name: hpa.Name}
-	if index >= len(hpa.Spec.Metrics) {
-		return s
-	}
-	switch metric := hpa.Spec.Metrics[index]; {
-	case metric.External != nil:
-		s.Metric = metric.External.Metric.Name
-	case metric.Pods != nil:
-		s.Metric = metric.Pods.Metric.Name
-	case metric.Object != nil:
-		s.Metric = metric.Object.Metric.Name
-	}
+	s.Resource, s.Metric = compare.MetricOf(hpa, index)
 	return s
 }
 

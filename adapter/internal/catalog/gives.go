@@ -1,0 +1,24 @@
+package catalog
+
+import "context"
+
+// Gives reports whether a metric is listed, or is the name that a rule for particular series gives them.
+// It starts no list, and waits only for a first one that could have the name.
+func (c *Catalog) Gives(ctx context.Context, key Key) bool {
+	if c.merge().gives(key) {
+		return true
+	}
+	select {
+	case <-c.started:
+		return false
+	default:
+		// A backend that does not answer in time has given no name.
+		_ = c.await(ctx, key, func(s *source) <-chan struct{} { return s.firstList })
+		return c.merge().gives(key)
+	}
+}
+
+func (m *merged) gives(key Key) bool {
+	_, listed := m.find(key)
+	return listed || m.declaredInLowerCase[declaredName{key.lowerCase().Metric, key.Resource.Empty()}]
+}

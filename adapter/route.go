@@ -1,0 +1,59 @@
+package adapter
+
+import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"sigs.k8s.io/custom-metrics-apiserver/pkg/provider"
+
+	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/forward"
+	"github.com/bellows-k8s/bellows/internal/route"
+	"github.com/bellows-k8s/bellows/rules"
+)
+
+// Route says who answers for a metric in a namespace. info has no resource for an external metric.
+// Once the first list has ended it waits for no backend.
+func (a *Adapter) Route(ctx context.Context, namespace string, info provider.CustomMetricInfo) route.To {
+	group, switchedOff := customGroup, a.options.NoCustom
+	if info.GroupResource.Empty() {
+		group, switchedOff = externalGroup, a.options.NoExternal
+	}
+	_, isProviders := a.current.Load().Config.ProviderOf(group, info.Metric)
+	if switchedOff || isProviders {
+		return route.Elsewhere
+	}
+	key, known := a.keyOf(ctx, info)
+	switch {
+	case known && a.gives(ctx, namespace, key):
+		return route.Local
+	case !a.Serves(group):
+		return route.Elsewhere
+	}
+	return route.Unlisted
+}
+
+// keyOf reports false for a resource that the cluster is not known to have.
+func (a *Adapter) keyOf(ctx context.Context, info provider.CustomMetricInfo) (catalog.Key, bool) {
+	if info.GroupResource.Empty() {
+		return catalog.Key{Metric: info.Metric}, true
+	}
+	resource, known, _ := a.resources.FindFresh(ctx, info.GroupResource)
+	return catalog.Key{Resource: resource.GroupResource(), Metric: info.Metric}, known
+}
+
+// gives reports whether a rule is known to give a metric in a namespace.
+func (a *Adapter) gives(ctx context.Context, _ string, key catalog.Key) bool {
+	return a.current.Load().Catalog.Gives(ctx, key)
+}
+
+// startProviders is for Serve alone. A command such as explain runs with a person's credentials, and must not
+// show them to an address that a rule file names.
+func (a *Adapter) startProviders() *forward.Providers {
+	providers := forward.New(a.ctx, a.options.Kube, func() *rules.Config { return a.current.Load().Config })
+	// Registering fails only if another adapter in this process reports already.
+	if prometheus.Register(providers) == nil {
+		context.AfterFunc(a.ctx, func() { prometheus.Unregister(providers) })
+	}
+	return providers
+}
