@@ -18,6 +18,7 @@ import (
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
 	"github.com/bellows-k8s/bellows/adapter/internal/values"
 	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/internal/podnames"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
@@ -101,7 +102,7 @@ func (a *Adapter) pastQueryFor(
 		if len(validation.IsDNS1123Subdomain(workload.Name)) > 0 {
 			return nil, pastQuery{}, fmt.Errorf("%q is not a workload's name", workload.Name)
 		}
-		r.Request.ObjectPattern = podNamePattern(workload.Kind, workload.Name)
+		r.Request.ObjectPattern = podnames.Pattern(workload.Kind, workload.Name)
 	}
 	text, err := r.Rule.Query(r.Request)
 	return r, pastQuery{r.Backend.Client, text, counts}, err
