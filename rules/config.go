@@ -10,6 +10,8 @@ import (
 
 	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bellows-k8s/bellows/internal/usageseries"
 )
 
 const (
@@ -27,6 +29,9 @@ type Config struct {
 	Backends []Backend
 	// Providers are the other metrics API servers that requests are passed on to.
 	Providers []*Provider
+
+	usageBackend string
+	usageNames   *usageseries.Names
 }
 
 // ResourceRules are the queries behind metrics.k8s.io.
@@ -67,6 +72,7 @@ type (
 		ResourceRules *resourceRulesSpec `yaml:"resourceRules"`
 		Backends      []*Backend         `yaml:"backends"`
 		Providers     []*Provider        `yaml:"providers"`
+		Usage         *usageSpec         `yaml:"usage"`
 	}
 	ruleSpec struct {
 		SeriesQuery   string        `yaml:"seriesQuery"`
@@ -147,6 +153,9 @@ func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 		return nil, err
 	}
 	if err := config.compileProviders(spec.Providers, child(root, "providers")); err != nil {
+		return nil, err
+	}
+	if err := config.compileUsageSeries(spec.Usage, child(root, "usage")); err != nil {
 		return nil, err
 	}
 	list := func(key string, specs []*ruleSpec, kind ruleKind) (rules []*Rule) {

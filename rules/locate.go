@@ -99,7 +99,7 @@ func secondDocument(root *yaml.Node) error {
 	return fileError(root.Line, "a rule file has one YAML document, and a second starts here", "remove the --- and join the lists")
 }
 
-var ruleFileKeys = []string{"rules", "externalRules", "resourceRules", "backends"}
+var ruleFileKeys = []string{"rules", "externalRules", "resourceRules", "backends", "usage"}
 
 // Other charts have a key called providers too, so it is not among the keys that are taken from their values.
 func mayBeRuleFile(root *yaml.Node) bool {

@@ -113,6 +113,7 @@ func compileValues(values *yaml.Node, options Options, budget *work) (*Config, e
 	addEntry(file, "resourceRules", child(section, "resource"))
 	addEntry(file, "backends", child(values, "backends"))
 	addEntry(file, "providers", child(values, "providers"))
+	addEntry(file, "usage", child(values, "usage"))
 	config, err := compile(file, options, budget)
 	if err != nil || !withDefaults {
 		return config, err

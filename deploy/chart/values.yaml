@@ -29,6 +29,9 @@ backends: []
 #   ca: "-----BEGIN CERTIFICATE-----…"
 providers: []
 
+# The series from which pods are sized, if not cAdvisor's: backend, cpu, memory, namespaceLabel, podLabel, containerLabel.
+usage: {}
+
 rules:
   # The catch-all rules of files/default-rules.yaml. Discovery is cheaper without them.
   default: true

@@ -73,6 +73,25 @@ a backend with no URL:
     - name: thanos
   findings:
   - {severity: error, line: 2, cause: 'has no url', fix: 'add url'}
+usage with a query in place of a series:
+  file: |
+    usage:
+      memory: container_memory_rss{job="kubelet"}
+      cpu: rate(container_cpu_usage_seconds_total[5m])
+  findings:
+  - {severity: error, line: 3, cause: 'usage.cpu is not a series name', fix: 'no function or range'}
+usage on an unknown backend:
+  file: |
+    usage:
+      backend: thanos
+  findings:
+  - {severity: error, line: 2, cause: 'no backend is called "thanos"', fix: 'backends list'}
+usage with a label that is none:
+  file: |
+    usage:
+      podLabel: pod) or (up
+  findings:
+  - {severity: error, line: 2, cause: 'is not a label name', fix: 'letters, digits'}
 lines in a ConfigMap are those of the outer file:
   file: |
     kind: Service

@@ -5,7 +5,7 @@
   {{- $rules = concat (.Files.Get "files/default-rules.yaml" | fromYamlArray) $rules }}
 {{- end }}
 {{- $file := dict }}
-{{- range $key, $content := dict "backends" .Values.backends "rules" $rules "externalRules" .Values.rules.external "resourceRules" .Values.rules.resource }}
+{{- range $key, $content := dict "backends" .Values.backends "usage" .Values.usage "rules" $rules "externalRules" .Values.rules.external "resourceRules" .Values.rules.resource }}
   {{- if $content }}{{ $_ := set $file $key $content }}{{ end }}
 {{- end }}
 {{- with .Values.providers }}{{ $_ := set $file "providers" . }}{{ end }}

@@ -1,0 +1,200 @@
+package usage
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bellows-k8s/bellows/autoscaler/internal/size"
+	"github.com/bellows-k8s/bellows/internal/usageseries"
+)
+
+var (
+	web     = Ref{"Deployment", "web"}
+	shopWeb = Namespace{Name: "shop", Workloads: []Ref{web}}
+)
+
+const webPod = "web-7d4b9c8f6-x2x2x"
+
+func (d *database) read(t *testing.T, namespace Namespace) map[Ref]Containers {
+	t.Helper()
+	result, err := NewReader(d).Read(t.Context(), []Namespace{namespace}, 3*day, d.now, nil)
+	require.NoError(t, err)
+	return result[namespace.Name]
+}
+
+func assertUse(t *testing.T, want float64, h size.History) {
+	t.Helper()
+	high := size.UseOf(h).High
+	assert.InDelta(t, want, high.CPU, 1e-3)
+	assert.InDelta(t, want, high.Memory/mi, 1e-3)
+}
+
+func TestWhoseAPodWas(t *testing.T) {
+	pod, replicaSet := Ref{podKind, webPod}, Ref{"ReplicaSet", "web-7d4b9c8f6"}
+	other, nightly, cache := Ref{"Deployment", "other"}, Ref{"CronJob", "web"}, Ref{"Cache", "main"}
+	for name, c := range map[string]struct {
+		pod               string
+		current, recorded map[Ref]Ref
+		wanted            []Ref
+		whose             Ref
+	}{
+		"a generated name":       {pod: webPod, whose: web},
+		"a neighbour's":          {pod: "web-api-7d4b9c8f6-x2x2x"},
+		"a short-named daemon's": {pod: "web-db-x2x2x"},
+		"a bare pod's":           {pod: "web-debug", wanted: []Ref{{"DaemonSet", "web"}}},
+		"a job's":                {pod: "web-29971380-x2x2x", wanted: []Ref{web, nightly}, whose: nightly},
+		"a job's, with a hash's digits": {
+			pod: "web-29974456-x2x2x", wanted: []Ref{web, nightly}, whose: nightly,
+		},
+		"a name that two could generate": {pod: "web-24567", wanted: []Ref{{"DaemonSet", "web"}, {"StatefulSet", "web"}}},
+		"a known neighbour's":            {pod: webPod, current: map[Ref]Ref{{"DaemonSet", "web-7d4b9c8f6"}: {}}},
+		"a live pod with no owner":       {pod: webPod, current: map[Ref]Ref{pod: {}}},
+		"another's ReplicaSet":           {pod: webPod, current: map[Ref]Ref{replicaSet: other}},
+		"an adopted ReplicaSet":          {pod: "old-x2x2x", current: map[Ref]Ref{{"ReplicaSet", "old"}: web}, whose: web},
+		"recorded as another's":          {pod: webPod, recorded: map[Ref]Ref{pod: replicaSet, replicaSet: other}},
+		"recorded with no owner":         {pod: webPod, recorded: map[Ref]Ref{pod: {"<none>", "<none>"}}},
+		"recorded without its ReplicaSet": {
+			pod: webPod, recorded: map[Ref]Ref{pod: replicaSet}, whose: web,
+		},
+		"a job that was run by hand": {
+			pod: "retry-x2x2x", recorded: map[Ref]Ref{{podKind, "retry-x2x2x"}: {"Job", "retry"}, {"Job", "retry"}: nightly},
+			wanted: []Ref{nightly}, whose: nightly,
+		},
+		"a custom resource's": {pod: "shard.a", recorded: map[Ref]Ref{{podKind, "shard.a"}: cache}, wanted: []Ref{cache}, whose: cache},
+		"a custom resource's StatefulSet": {
+			pod: "store-3", current: map[Ref]Ref{{"StatefulSet", "store"}: cache}, wanted: []Ref{cache}, whose: cache,
+		},
+		"a cycle": {pod: webPod, current: map[Ref]Ref{pod: replicaSet, replicaSet: pod}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDatabase()
+			d.run(c.pod, 30*time.Hour, 29*time.Hour, 2)
+			for object, owner := range c.recorded {
+				d.owns(owner, object)
+			}
+			if c.wanted == nil {
+				c.wanted = []Ref{web}
+			}
+			found := d.read(t, Namespace{"shop", c.wanted, c.current})
+			if c.whose == (Ref{}) {
+				assert.Empty(t, found)
+				return
+			}
+			require.Len(t, found, 1)
+			assertUse(t, 2, found[c.whose]["app"])
+			assert.Equal(t, c.whose == nightly, found[c.whose]["app"].Batch)
+		})
+	}
+}
+
+func TestAContainerCountsOnce(t *testing.T) {
+	d := newDatabase()
+	// It is restarted, scraped by two jobs, and has a pod's cgroup and a pause container beside it.
+	d.run(webPod, 2*day, day, 2)
+	d.run(webPod, day+3*time.Minute, 0, 2)
+	d.run(webPod, 2*day, 0, 2, "job", "second")
+	d.run(webPod, 2*day, 0, 9, "container", "")
+	d.run(webPod, 2*day, 0, 9, "container", "POD")
+	d.run(webPod, 2*day, 0, 9, "namespace", "bank")
+	d.run("web-7d4b9c8f6-b2b2b", 2*day, 0, 1)
+	containers := d.read(t, shopWeb)[web]
+	assert.Len(t, containers, 1)
+	assertUse(t, 2, containers["app"])
+	assert.Equal(t, 2*day+size.Step, size.UseOf(containers["app"]).Sampled)
+}
+
+func TestStartUpCPUCountsOnlyForAJob(t *testing.T) {
+	// Each start is at another place in a page, the edges included.
+	for start := day - 15*time.Minute; start <= day+15*time.Minute; start += time.Minute {
+		d := newDatabase()
+		d.add(d.names.CPU.Name, start, start-time.Hour, func(elapsed time.Duration) float64 {
+			return elapsed.Seconds() + 3*min(elapsed, time.Minute).Seconds()
+		}, "namespace", "shop", "pod", webPod, "container", "app")
+		d.run("web-29971380-x2x2x", start, start-time.Minute, 4)
+		nightly := Ref{"CronJob", "web"}
+		found := d.read(t, Namespace{Name: "shop", Workloads: []Ref{web, nightly}})
+		assert.InDelta(t, 1, size.UseOf(found[web]["app"]).High.CPU, 1e-3, start)
+		assertUse(t, 4, found[nightly]["app"])
+	}
+}
+
+func TestOtherSeries(t *testing.T) {
+	d := newDatabase()
+	d.names = usageseries.Names{
+		CPU: usageseries.Selector{Name: "cpu_time"}, Memory: usageseries.Selector{Name: "rss", Matchers: []string{`job="otel"`}},
+		NamespaceLabel: "ns", PodLabel: "pod_name", ContainerLabel: "container_name", Matchers: []string{`cluster="eu"`},
+	}
+	for cluster, use := range map[string]float64{"eu": 2, "us": 9} {
+		d.run("", day, 0, use, "ns", "shop", "pod_name", webPod, "container_name", "main", "job", "otel", "cluster", cluster)
+	}
+	assertUse(t, 2, d.read(t, shopWeb)[web]["main"])
+}
+
+func TestQueriesFollowDaysAndArePaced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDatabase()
+		namespaces := []Namespace{{Name: "bank"}, {Name: "shop"}}
+		for i := range 100 {
+			namespaces[i%2].Workloads = append(namespaces[i%2].Workloads, Ref{"StatefulSet", fmt.Sprint("db", i)})
+			d.run(fmt.Sprintf("db%d-0", i), time.Hour, 0, 1, "namespace", namespaces[i%2].Name)
+		}
+		reader := NewReader(d)
+		var covered time.Duration
+		for range 3 {
+			result, err := reader.Read(t.Context(), namespaces, size.Window, d.now, func(page time.Duration) { covered += page })
+			require.NoError(t, err)
+			assert.Len(t, result["bank"], 50)
+			assert.Len(t, result["shop"], 50)
+			assert.Equal(t, 3*14, d.queries())
+		}
+		assert.Equal(t, 3*size.Window, covered)
+		assert.Greater(t, time.Since(d.now), 8*time.Second)
+	})
+}
+
+func TestABackendThatFails(t *testing.T) {
+	tooLarge, busy := &usageseries.Error{Err: errors.New("too large"), TooLarge: true}, &usageseries.Error{Err: errors.New("busy")}
+	for name, c := range map[string]struct {
+		// fail is given the query's number, from 1, and its range.
+		fail        func(count int, length time.Duration) error
+		err         string
+		mostQueries int
+	}{
+		"takes four hours at most": {mostQueries: 80, fail: func(_ int, length time.Duration) error { return when(length > 4*time.Hour, tooLarge) }},
+		"fails every other query":  {mostQueries: 18, fail: func(count int, _ time.Duration) error { return when(count%2 == 0, busy) }},
+		"refuses all":              {mostQueries: 6, err: "too large", fail: func(int, time.Duration) error { return tooLarge }},
+		"is always busy":           {mostQueries: 4, err: "busy", fail: func(int, time.Duration) error { return busy }},
+		"fails on the oldest day": {
+			mostQueries: 9, err: "denied", fail: func(count int, _ time.Duration) error { return when(count == 9, errors.New("denied")) },
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			d := newDatabase()
+			d.run(webPod, 4*day, 0, 2)
+			d.fail = func(q usageseries.Query) error { return c.fail(len(d.asked), q.End.Sub(q.Start)) }
+			result, err := NewReader(d).Read(t.Context(), []Namespace{shopWeb}, 3*day, d.now, nil)
+			assert.LessOrEqual(t, d.queries(), c.mostQueries, name)
+			if c.err != "" {
+				assert.EqualError(t, err, c.err, name)
+				assert.Nil(t, result, name)
+				return
+			}
+			require.NoError(t, err, name)
+			d.fail = nil
+			assert.Equal(t, d.read(t, shopWeb), result["shop"], name)
+		})
+	}
+}
+
+func when(condition bool, err error) error {
+	if condition {
+		return err
+	}
+	return nil
+}
