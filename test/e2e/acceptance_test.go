@@ -54,7 +54,7 @@ func TestIstioTrafficScalesADeployment(t *testing.T) {
 	c.eventually(func(t *assert.CollectT) { assert.EqualValues(t, 7, c.status(t, "dummy").CurrentReplicas) })
 	ours := strings.Split(c.kubectl("get", "autoscalers", "dummy"), "\n")
 	stock := strings.Split(c.kubectl("get", "hpa", "stock"), "\n")
-	assert.Equal(t, strings.Fields(stock[0]), strings.Fields(ours[0]))
+	assert.Equal(t, strings.Fields(stock[0]), strings.Fields(strings.Replace(ours[0], "STATE", "", 1)), "the HPA's columns, and one more")
 	assert.Equal(t, []string{"dummy", "Deployment/dummy", "4.98/5", "(avg)", "1", "20", "7"}, strings.Fields(ours[1])[:7])
 }
 
