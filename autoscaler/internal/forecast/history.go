@@ -119,25 +119,30 @@ type Past struct {
 	Loads []float64
 }
 
-// Seed puts the past under what the model has seen for itself, and makes a fit due.
+// Seed adds a past to what the model has, and makes a fit due. Where both have a minute, the past's load counts.
 func (m *Model) Seed(past Past) {
 	seen := m.history
 	m.history, m.fitStarted = history{}, time.Time{}
-	add := func(at time.Time, load float64) {
-		if load >= 0 && load <= math.MaxFloat32 {
-			m.history.add(at, load, m.config.Location)
-		}
+	if len(past.Loads) == 0 {
+		m.history = seen
+		return
 	}
-	for i, load := range past.Loads {
-		add(past.Start.Add(time.Duration(i)*time.Minute), load)
-	}
-	covered := m.NextMinute()
+	loads := slices.Clone(past.Loads)
 	for i, load := range seen.loads {
-		if load == doubtedZero {
-			load = 0
+		minute := int(math.Floor(seen.timeOf(i).Sub(past.Start).Minutes()))
+		if load == unknown || minute < 0 || minute >= len(past.Loads)+keptMinutes {
+			continue
 		}
-		if at := seen.timeOf(i); !at.Before(covered) {
-			add(at, float64(load))
+		for len(loads) <= minute {
+			loads = append(loads, math.NaN())
+		}
+		if math.IsNaN(loads[minute]) {
+			loads[minute] = max(0, float64(load))
+		}
+	}
+	for i, load := range loads {
+		if load >= 0 && load <= math.MaxFloat32 {
+			m.history.add(past.Start.Add(time.Duration(i)*time.Minute), load, m.config.Location)
 		}
 	}
 }

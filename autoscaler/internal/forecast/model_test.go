@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"math"
 	"runtime"
 	"testing"
 	"time"
@@ -60,6 +61,19 @@ func TestSeedingKeepsWhatWasSeenMeanwhile(t *testing.T) {
 	assert.Equal(t, 3*aDay+20*time.Minute, r.Known())
 	r.refit()
 	assert.Equal(t, Forecasting, r.Step(r.now.Add(-time.Second), 1000).State, "a first fit applies at once")
+}
+
+func TestASecondSeedingLosesNothing(t *testing.T) {
+	r := newRig(usual, wave, monday, 5)
+	r.run(wave, time.Hour)
+	newestPage := pastOf(wave, r.now, 15)
+	for i := range 14 * day {
+		newestPage.Loads[i] = math.NaN()
+	}
+	for _, past := range []Past{newestPage, pastOf(constantly(math.NaN()), r.now, 15), {}} {
+		r.Seed(past)
+		assert.Equal(t, 5*aDay+time.Hour, r.Known())
+	}
 }
 
 func TestANewObjectiveIsFittedAtOnce(t *testing.T) {

@@ -21,6 +21,8 @@ const (
 	historyReaders = 2
 	// A history that could not be read is asked for again after a wait that doubles.
 	firstHistoryRetry, longestHistoryRetry = 30 * time.Second, time.Hour
+	// With enoughHistory in hand, older pages are not worth reading it all again.
+	enoughHistory = 7 * 24 * time.Hour
 )
 
 // PastReader is the part of *observe.PastReader that the controller uses.
@@ -122,10 +124,14 @@ func (c *Controller) loadHistory(ctx context.Context, s *scaler) {
 	s.inTurn(ctx, func() {
 		o.model.Seed(past)
 		o.seeded, o.historyErr = true, err
-		// With a week in hand, older pages are not worth reading it all again.
-		if err != nil && !errors.Is(err, observe.ErrNoHistory) && o.model.Known() < 7*24*time.Hour {
+		switch known := o.model.Known(); {
+		case errors.Is(err, observe.ErrNoHistory):
+		case err != nil && known < enoughHistory:
 			o.retryAfter = min(max(2*o.retryAfter, firstHistoryRetry), longestHistoryRetry)
 			c.histories.AddAfter(s, o.retryAfter)
+		// A backend can answer with no error while its long-term store is away.
+		case known < forecast.MinHistory:
+			c.histories.AddAfter(s, longestHistoryRetry)
 		}
 	})
 	c.fits.Add(s)

@@ -29,6 +29,8 @@ type archive struct {
 	// refuse, if set, can fail a query.
 	refuse  func(start, end time.Time) error
 	queries []time.Time
+	// isEmpty has every query succeed with no data.
+	isEmpty bool
 }
 
 func (a *archive) Serves(string) bool { return true }
@@ -47,7 +49,7 @@ func (a *archive) MetricHistory(
 	}
 	for at := start.UTC(); !at.After(end); at = at.Add(step) {
 		switch {
-		case time.Since(at) > 96*time.Hour:
+		case a.isEmpty || time.Since(at) > 96*time.Hour:
 		case at.Hour() == 0 && at.Minute() >= 30:
 			visit(at, 590)
 		default:
@@ -120,6 +122,21 @@ func TestAFailingBackendLeavesTheTargetUntilItRecovers(t *testing.T) {
 	})
 }
 
+func TestAHistoryThatWasAwayIsAskedForAgain(t *testing.T) {
+	withArchive(t, func(w *world, past *archive) {
+		past.isEmpty = true
+		web := w.add("shop/web", 9, specOf(t, withObjective))
+		w.lead()
+		w.run(time.Minute)
+		assert.Equal(t, "False TooLittleHistory", w.snapshot(web).condition("ObjectiveActive"))
+		past.mu.Lock()
+		past.isEmpty = false
+		past.mu.Unlock()
+		w.run(time.Hour)
+		assert.Equal(t, "True Forecasting", w.snapshot(web).condition("ObjectiveActive"))
+	})
+}
+
 func TestHistoryIsReadWithinABackendsLimits(t *testing.T) {
 	withArchive(t, func(w *world, past *archive) {
 		past.refuseWith(func(start, end time.Time) error {
@@ -168,6 +185,22 @@ func TestADryRunSaysWhatItWouldHaveSaved(t *testing.T) {
 		w.run(time.Minute)
 		assert.Nil(t, w.snapshot(web).status.Objective)
 		assert.Empty(t, w.snapshot(web).condition("ObjectiveActive"))
+	})
+}
+
+func TestALoadThatChangesEachPassIsNotWrittenEachPass(t *testing.T) {
+	withArchive(t, func(w *world, _ *archive) {
+		web := w.add("shop/web", 1, specOf(t, `objective: {capacity: "200", maxUnserved: "0.5%"}`))
+		w.lead()
+		w.run(10 * time.Second)
+		before := w.snapshot(web).calls[putStatus]
+		for pass := range int32(300) {
+			w.setLoad(web, 6+pass%7)
+			w.run(2 * time.Second)
+		}
+		got := w.snapshot(web)
+		assert.Equal(t, "True Forecasting", got.condition("ObjectiveActive"))
+		assert.InDelta(t, 15, got.calls[putStatus]-before, 6, "from once to twice a minute, in 300 passes")
 	})
 }
 

@@ -1,12 +1,14 @@
 package status
 
 import (
+	"errors"
 	"hash/maphash"
 	"slices"
 	"time"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/forecast"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/observe"
 )
 
 // setObjective reports on spec.objective. A pass that made no decision leaves the account as it was, for a later leader.
@@ -38,6 +40,8 @@ func objectiveState(o *Outcome) (reason, message string) {
 		return "NoReading", "the objective's metric has no reading"
 	case f.State == forecast.TooLittleHistory && o.LoadingHistory:
 		return "LoadingHistory", "the history is being read, and the metric's own target applies meanwhile"
+	case f.State == forecast.TooLittleHistory && errors.Is(o.HistoryErr, observe.ErrNoHistory):
+		return f.State.String(), o.Policy.DescribeForecast(f) + "; " + o.HistoryErr.Error()
 	case f.State == forecast.TooLittleHistory && o.HistoryErr != nil:
 		return "HistoryUnavailable", "the metric's own target applies until there are two days of history: " + o.HistoryErr.Error()
 	}
