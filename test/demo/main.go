@@ -1,4 +1,5 @@
-// Command demo starts the lab and Bellows, and shows a Deployment following a wave of traffic.
+// Command demo starts the lab and Bellows, and shows two Deployments under one wave of traffic.
+// One follows it with a fixed target, and the other gets its pods ahead of it with an objective.
 package main
 
 import (
@@ -27,7 +28,12 @@ import (
 const (
 	namespace  = "shop"
 	metricPath = "/apis/custom.metrics.k8s.io/v1beta1/namespaces/shop/services/web/requests_per_second"
-	rowEvery   = 4 * time.Second
+	rowEvery   = 5 * time.Second
+	// startup and capacity are those of the objective in shop.yaml.
+	startup  = 25 * time.Second
+	capacity = 6
+	// shownFor is the part of the wave's period after which both Deployments have shrunk again.
+	shownFor = 190 * time.Second
 )
 
 var (
@@ -56,16 +62,22 @@ func run(ctx context.Context, stay bool) error {
 	if err := errors.Join(buildErr, installErr); err != nil {
 		return err
 	}
-	traffic := startExporter()
-	defer traffic.Close()
 	l, err := lab.Start(ctx, lab.Options{
-		Controllers: []string{lab.Workloads, lab.StockHPA}, HPAPeriod: 15 * time.Second, StartupDelay: 3 * time.Second,
-		Prometheus: lab.PrometheusOptions{Scrape: traffic.Listener.Addr().String()},
+		Controllers: []string{lab.Workloads, lab.StockHPA}, HPAPeriod: 15 * time.Second, StartupDelay: startup,
 	})
 	if err != nil {
 		return err
 	}
 	defer l.Stop()
+	if err := l.Apply(ctx, namespace, shop); err != nil {
+		return err
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	wave, err := startTraffic(ctx, l.Prometheus, fail)
+	if err != nil {
+		return err
+	}
 	bellows, err := l.StartAdapter(ctx, lab.AdapterOptions{Rules: ruleFile})
 	if err != nil {
 		return err
@@ -76,9 +88,6 @@ func run(ctx context.Context, stay bool) error {
 	if err := awaitFirstValue(ctx, l); err != nil {
 		return err
 	}
-	if err := l.Apply(ctx, namespace, shop); err != nil {
-		return err
-	}
 	fmt.Printf(`
 In a second terminal, try:
 
@@ -86,21 +95,31 @@ In a second terminal, try:
   kubectl get --raw %s
   kubectl -n shop get autoscalers,deployments
   kubectl -n shop describe autoscaler web
-  bellows explain autoscaler/web -n shop
+  bellows explain autoscaler/web-ahead -n shop
   bellows explain services/web/requests_per_second -n shop --config %s --prometheus-url %s
 
-The target is 5 requests a second for each pod. Ctrl-C stops everything.
+A wave of requests has come every five minutes for three days, and the next is due in %.0f s.
+A pod serves %d requests a second, and takes %s to start. Two Deployments get the same load:
+web has a target of 5 for each pod, and web-ahead has an objective. Ctrl-C stops everything.
 
- TIME   LOAD  METRIC  REPLICAS (# ready, . starting)
-`, l.Kubeconfig, filepath.Dir(binary), filepath.Dir(kubectl), metricPath, bellows.RulesPath, l.Prometheus.URL)
+# is a ready pod, and . one that is starting.
 
-	traffic.startWave()
-	for start, rows := time.Now(), time.Tick(rowEvery); stay || time.Since(start) < waveLength; {
-		fmt.Printf("%4.0fs %6.1f %7s  %s\n", time.Since(start).Seconds(), traffic.load(), metric(ctx, l), replicas(ctx, l))
+`, l.Kubeconfig, filepath.Dir(binary), filepath.Dir(kubectl), metricPath, bellows.RulesPath, l.Prometheus.URL,
+		time.Until(wave.start.Add(levels[1].at)).Seconds(), capacity, startup)
+	return watch(ctx, l, wave, stay)
+}
+
+func watch(ctx context.Context, l *lab.Lab, wave *traffic, stay bool) error {
+	const row = "%5s %6s %7s  %-27s %s\n"
+	fmt.Printf(row, "TIME", "LOAD", "METRIC", "WEB (TARGET)", "WEB-AHEAD (OBJECTIVE)")
+	for began, rows := time.Now(), time.Tick(rowEvery); stay || time.Since(wave.start) < shownFor; {
+		load := wave.loadAt(time.Now())
+		fmt.Printf(row, fmt.Sprintf("%.0fs", time.Since(began).Seconds()), fmt.Sprintf("%.1f", load), metric(ctx, l),
+			replicas(ctx, l, "web", load), replicas(ctx, l, "web-ahead", load))
 		select {
 		case <-rows:
 		case <-ctx.Done():
-			return nil
+			return context.Cause(ctx)
 		}
 	}
 	fmt.Println("\nThat was one wave. make lab runs the same and stays up.")
@@ -126,12 +145,16 @@ func awaitFirstValue(ctx context.Context, l *lab.Lab) error {
 	return nil
 }
 
-func replicas(ctx context.Context, l *lab.Lab) string {
-	web, err := l.Client.AppsV1().Deployments(namespace).Get(ctx, "web", metav1.GetOptions{})
+func replicas(ctx context.Context, l *lab.Lab, name string, load float64) string {
+	web, err := l.Client.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return unknown
 	}
 	wanted := int(*web.Spec.Replicas)
 	ready := min(wanted, int(web.Status.ReadyReplicas))
-	return fmt.Sprintf("%2d %s%s", wanted, strings.Repeat("#", ready), strings.Repeat(".", wanted-ready))
+	text := fmt.Sprintf("%2d %s%s", wanted, strings.Repeat("#", ready), strings.Repeat(".", wanted-ready))
+	if load > float64(ready*capacity) {
+		text += " overloaded"
+	}
+	return text
 }
