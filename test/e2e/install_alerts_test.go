@@ -62,6 +62,8 @@ func TestAlertsMatchWhenTheirTroubleOccurs(t *testing.T) {
 		"invalid": followsMail(`zero: {activation: [{metric: typo, above: "1"}]}`),
 		"lost":    followsMail("scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: typo}"),
 		"parked":  followsMail(),
+		"starved": "maxReplicas: 9, metrics: [" + onBacklog("mail") + `], objective: {capacity: "5", maxUnserved: "0.0001%"},
+  behavior: {scaleUp: {selectPolicy: Disabled}}`,
 		"never":   followsMail(scheduleEnding("0 0 30 2 *")),
 	} {
 		c.deployment(name, 1)
@@ -72,7 +74,7 @@ func TestAlertsMatchWhenTheirTroubleOccurs(t *testing.T) {
 	c.scaleByHand("parked", 0)
 	troubled := []string{
 		"BellowsAutoscalerMaxedOut maxed", "BellowsAutoscalerMetricsFailing blind", "BellowsAutoscalerDegraded never",
-		"BellowsAutoscalerStuck invalid", "BellowsAutoscalerStuck lost", "BellowsAutoscalerStuck parked",
+		"BellowsAutoscalerStuck invalid", "BellowsAutoscalerStuck lost", "BellowsAutoscalerStuck parked", "BellowsAutoscalerBudgetSpent starved",
 	}
 	awaitAlerts(troubled...)
 

@@ -31,6 +31,24 @@
   annotations:
     summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} scales, but has the condition {{ $labels.condition }}.'
     description: 'Read the condition in `kubectl describe {{ $labels.kind }} {{ $labels.name }} -n {{ $labels.namespace }}`.'
+- alert: BellowsAutoscalerBudgetSpent
+  expr: |-
+    max by (namespace, kind, name) (bellows_autoscaler_objective_budget_spent_ratio{SELECTOR}) > 1
+    unless on (namespace, kind, name) bellows_autoscaler_objective_dry_run_saved_ratio{SELECTOR}
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has left more demand unserved this week than its objective allows.'
+    description: 'Run `bellows explain autoscaler/{{ $labels.name }} -n {{ $labels.namespace }}`. Check maxReplicas, and raise minReplicas if bursts come with no warning.'
+- alert: BellowsAutoscalerObjectiveInactive
+  expr: |-
+    max by (namespace, kind, name, reason)
+    (bellows_autoscaler_condition{SELECTOR,condition="ObjectiveActive",reason=~"HistoryUnavailable|UnexpectedZero|OffTrack|FitFailed"}) == 0
+  for: 1h
+  labels: {severity: warning}
+  annotations:
+    summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} cannot follow its objective ({{ $labels.reason }}).'
+    description: 'Read the condition ObjectiveActive in `kubectl describe {{ $labels.kind }} {{ $labels.name }} -n {{ $labels.namespace }}`.'
 - alert: BellowsAutoscalerLate
   expr: count by (namespace) (bellows_autoscaler_condition{SELECTOR,condition="Late"} == 1)
   for: 15m
