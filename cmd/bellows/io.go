@@ -62,10 +62,13 @@ func (f *outputFormat) Set(value string) error {
 // printable is a command's result, which also marshals to JSON.
 type printable interface{ print(io.Writer) }
 
-func (f *outputFormat) write(out io.Writer, r printable) error {
+func (f *outputFormat) write(out io.Writer, r printable) error { return f.writeEither(out, r, r.print) }
+
+// writeEither writes a result as JSON, or the text that printText gives for it.
+func (f *outputFormat) writeEither(out io.Writer, r any, printText func(io.Writer)) error {
 	if !f.json {
 		var text strings.Builder
-		r.print(&text)
+		printText(&text)
 		// Labels and messages come from other people, and must not be able to drive the terminal.
 		_, err := io.WriteString(out, strings.Map(func(c rune) rune {
 			if unicode.IsControl(c) && c != '\n' && c != '\t' {

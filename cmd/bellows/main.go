@@ -29,6 +29,7 @@ func main() {
 	root := newServeCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.AddCommand(newCheckCommand(), newExplainCommand(), newConvertCommand(), newSimulateCommand(), newTuneCommand(), newVersionCommand())
+	root.AddCommand(newRecommendCommand())
 	err := root.Execute()
 	klog.Flush()
 	switch {

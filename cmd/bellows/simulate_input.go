@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/bellows-k8s/bellows/autoscaler/manifest"
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
@@ -52,12 +53,17 @@ func (f *replayFlags) register(cmd *cobra.Command) {
 
 	fs.StringVar(&f.trace, "trace", "", "a CSV file of times and total demand, up to 64 MiB, or - for standard input")
 	fs.StringVar(&f.csv.Column, "column", "", "the column of demand, by name or position")
-	fs.StringVar(&f.csv.DateOrder, "date-order", "", "dmy, mdy or ymd, for dates such as 03/04/2026")
-	fs.StringVar(&f.csv.Decimal, "decimal", "", "point or comma, for numbers such as 1,234")
-	fs.StringVar(&f.csv.TimeUnit, "time-unit", "", "s, ms, us, ns, m, h or d (a spreadsheet's days), for times that are numbers")
-	fs.StringVar(&f.csv.TimeZone, "time-zone", "UTC", "the zone of times that name none")
+	registerCSVFlags(fs, &f.csv)
 	fs.DurationVar(&f.maxGap, "max-gap", 0, "samples further apart have missing data between them (default 5m or three steps, whichever is longer)")
 	f.history.register(fs)
+}
+
+// registerCSVFlags adds the flags that settle how any trace's times and numbers are read.
+func registerCSVFlags(fs *pflag.FlagSet, options *csvtrace.Options) {
+	fs.StringVar(&options.DateOrder, "date-order", "", "dmy, mdy or ymd, for dates such as 03/04/2026")
+	fs.StringVar(&options.Decimal, "decimal", "", "point or comma, for numbers such as 1,234")
+	fs.StringVar(&options.TimeUnit, "time-unit", "", "s, ms, us, ns, m, h or d (a spreadsheet's days), for times that are numbers")
+	fs.StringVar(&options.TimeZone, "time-zone", "UTC", "the zone of times that name none")
 }
 
 func (f *replayFlags) check() error {

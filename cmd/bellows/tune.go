@@ -2,12 +2,8 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"os"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/bellows-k8s/bellows/autoscaler/manifest"
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
@@ -65,8 +61,11 @@ func runTune(cmd *cobra.Command, flags *replayFlags, goal simulate.Goal, strict 
 	if err != nil {
 		return err
 	}
-	progress := newTuneProgress(cmd)
-	goal.StockPeriod, goal.Progress = in.entry.Kind == manifest.HPA, progress.show
+	progress := newProgressLine(cmd)
+	goal.StockPeriod = in.entry.Kind == manifest.HPA
+	goal.Progress = func(round, done, total int) {
+		progress.show(fmt.Sprintf("tuning: round %d, %d of %d combinations tried or ruled out", round, done, total))
+	}
 	tuning, err := in.scenario.Tune(cmd.Context(), in.trace, goal)
 	progress.clear()
 	if err != nil {
@@ -98,36 +97,4 @@ func printTuning(cmd *cobra.Command, flags *replayFlags, entry *manifest.Entry, 
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "---\n%s", tuned)
 	return err
-}
-
-func writesToTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// tuneProgress rewrites one line in a terminal, and elsewhere adds a line every few seconds.
-type tuneProgress struct {
-	cmd      *cobra.Command
-	terminal bool
-	shown    time.Time
-}
-
-func newTuneProgress(cmd *cobra.Command) *tuneProgress {
-	return &tuneProgress{cmd: cmd, terminal: writesToTerminal(cmd.ErrOrStderr())}
-}
-
-func (p *tuneProgress) show(round, done, total int) {
-	line := fmt.Sprintf("tuning: round %d, %d of %d combinations tried or ruled out", round, done, total)
-	if p.terminal {
-		p.cmd.PrintErr("\r" + line)
-	} else if time.Since(p.shown) >= 3*time.Second {
-		p.cmd.PrintErrln(line)
-		p.shown = time.Now()
-	}
-}
-
-func (p *tuneProgress) clear() {
-	if p.terminal {
-		p.cmd.PrintErr("\r\x1b[K")
-	}
 }

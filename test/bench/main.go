@@ -36,6 +36,7 @@ var rows = []row{
 	{"noisy", "A custom resource beside a namespace that reads 1,920 metrics from another provider", (*bench).noisyNamespace},
 	{"fleet", "10,000 Autoscalers with 20,000 pods, beside 1,000 with 2,000", (*bench).fleet},
 	{"failover", "Seconds from a signal to the leader until the other copy has scaled; worst of 3", (*bench).failover},
+	{"recommend", "bellows recommend -A on 1,000 workloads with 14 days of usage", (*bench).recommend},
 	{"changes", "Seconds from a change until it is served; worst of 5", (*bench).changes},
 }
 

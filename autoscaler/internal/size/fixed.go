@@ -15,8 +15,8 @@ const (
 type Use struct {
 	// Typical is the median. High is the 95th percentile of the busiest day's CPU, and the peak of memory.
 	Typical, High Size
-	// Sampled is the time that has samples.
-	Sampled time.Duration
+	// Sampled is the time that has samples, and Span that from the first to the last.
+	Sampled, Span time.Duration
 
 	busiestDay, peakAt time.Time
 }
@@ -24,7 +24,9 @@ type Use struct {
 // UseOf returns zeros for a resource with no samples.
 func UseOf(h History) Use {
 	cpu, memory := series(h.CPU), series(h.Memory)
-	use := Use{Typical: Size{cpu.quantile(0.5), memory.quantile(0.5)}, Sampled: time.Duration(memory.coverage().samples) * Step}
+	use := Use{Typical: Size{cpu.quantile(0.5), memory.quantile(0.5)}}
+	covered := memory.coverage()
+	use.Sampled, use.Span = time.Duration(covered.samples)*Step, time.Duration(covered.span)*Step
 	// Each day is taken alone, or one busy day in seven would fall under the percentile.
 	for end := len(cpu); end > 0; end -= day {
 		samples := cpu[:end].last(day)

@@ -36,3 +36,6 @@ func lastingPeak(memory series) float64 {
 	before, after := memory[:max(at-day/2, 0)], memory[min(at+day/2, len(memory)):]
 	return min(peak, lonePeakRatio*max(before.highest(), after.highest()))
 }
+
+// AfterOOM returns the memory for a container that was killed at a limit: a quarter more, and at least 64Mi more.
+func AfterOOM(limit float64) float64 { return roundMemory(max(limit*1.25, limit+64*mebibyte)) }

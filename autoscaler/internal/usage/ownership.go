@@ -132,7 +132,10 @@ func (o *ownership) makersOf(pod string, eligible func(Ref) bool) (makers []Ref)
 			}
 		}
 	}
-	return makers
+	// An operator often gives its StatefulSet its own name. The pods are then the StatefulSet's.
+	return slices.DeleteFunc(slices.Clone(makers), func(maker Ref) bool {
+		return slices.ContainsFunc(makers, func(other Ref) bool { return o.current[other] == maker })
+	})
 }
 
 func (o *ownership) pattern(object Ref) *regexp.Regexp {

@@ -70,6 +70,7 @@ func TestWhoseAPodWas(t *testing.T) {
 		"a custom resource's StatefulSet": {
 			pod: "store-3", current: map[Ref]Ref{{"StatefulSet", "store"}: cache}, wanted: []Ref{cache}, whose: cache,
 		},
+		"a Deployment's, named as its operator is": {pod: webPod, current: map[Ref]Ref{web: {"Cache", "web"}}, whose: web},
 		"a cycle": {pod: webPod, current: map[Ref]Ref{pod: replicaSet, replicaSet: pod}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// findValues finds the column of demand: the one that is wanted, or else the only one with numbers.
-func (t *table) findValues(rows []row, wanted string) error {
-	var columns, numeric []int
+// valueColumns returns the columns that do not hold the time, and those of them that hold numbers.
+func (t *table) valueColumns() (columns, numeric []int) {
+	rows := t.firstRows
 	for i := range t.width {
 		if i == t.timeColumn || (t.splitTime && i == t.timeColumn+1) {
 			continue
@@ -22,23 +22,25 @@ func (t *table) findValues(rows []row, wanted string) error {
 			numeric = append(numeric, i)
 		}
 	}
-	if wanted != "" {
-		return t.pickColumn(columns, wanted)
-	}
-	switch {
-	case len(numeric) == 1:
-		t.valueColumn = numeric[0]
-	case len(numeric) > 1:
-		return fmt.Errorf("several columns could be the demand; pick one with --column: %s", t.list(numeric))
-	case len(columns) == 1:
-		t.valueColumn = columns[0]
-	default:
-		return fmt.Errorf("row %d: found a column of times but none of numbers", t.firstRow)
-	}
-	return nil
+	return columns, numeric
 }
 
-func (t *table) pickColumn(columns []int, wanted string) error {
+// findDemand returns the column that is wanted, or else the only one with numbers.
+func (t *table) findDemand(wanted string) (int, error) {
+	switch columns, numeric := t.valueColumns(); {
+	case wanted != "":
+		return t.pickColumn(columns, "--column", wanted)
+	case len(numeric) == 1:
+		return numeric[0], nil
+	case len(numeric) > 1:
+		return 0, fmt.Errorf("several columns could be the demand; pick one with --column: %s", t.list(numeric))
+	case len(columns) == 1:
+		return columns[0], nil
+	}
+	return 0, fmt.Errorf("row %d: found a column of times but none of numbers", t.firstRow)
+}
+
+func (t *table) pickColumn(columns []int, flag, wanted string) (int, error) {
 	for _, matches := range []func(i int) bool{
 		func(i int) bool { return t.name(i) == wanted },
 		func(i int) bool { return strings.EqualFold(t.name(i), strings.TrimSpace(wanted)) },
@@ -46,13 +48,12 @@ func (t *table) pickColumn(columns []int, wanted string) error {
 	} {
 		switch found := slices.DeleteFunc(slices.Clone(columns), func(i int) bool { return !matches(i) }); {
 		case len(found) == 1:
-			t.valueColumn = found[0]
-			return nil
+			return found[0], nil
 		case len(found) > 1:
-			return fmt.Errorf("several columns have that name; give --column a number: %s", t.list(found))
+			return 0, fmt.Errorf("several columns have that name; give %s a number: %s", flag, t.list(found))
 		}
 	}
-	return fmt.Errorf("--column %q is none of: %s", wanted, t.list(columns))
+	return 0, fmt.Errorf("%s %q is none of: %s", flag, wanted, t.list(columns))
 }
 
 func (t *table) list(columns []int) string {

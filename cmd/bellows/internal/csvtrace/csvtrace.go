@@ -1,4 +1,4 @@
-// Package csvtrace reads demand over time from CSV, as dashboards and spreadsheets export it.
+// Package csvtrace reads demand or usage over time from CSV, as dashboards and spreadsheets export it.
 // Where a file can be read in two ways, it names the row and the flag of bellows that settles it.
 package csvtrace
 
@@ -32,14 +32,52 @@ type Options struct {
 	TimeZone string
 }
 
-// sample is a row's time and demand, first as text.
+// sample is a row's time and value, first as text.
 type sample struct {
 	row       int
 	when, how string
 }
 
+// measure is what a column holds.
+type measure struct {
+	name string
+	// meaning says what it is instead of a percentage, and oneSeries what to do about several series in one column.
+	meaning, oneSeries string
+	// scale returns what a cell's number is multiplied by, given the cell's own multiplier and unit. It is nil if any unit will do.
+	scale func(multiplier float64, unit string) (float64, bool)
+}
+
+var demand = measure{name: "demand", meaning: "total demand, such as the cores that all pods use", oneSeries: "sum several series into one"}
+
 // Read returns a file's points, oldest first. A row with no value is left out, never read as zero.
 func Read(data []byte, options Options) ([]simulate.Point, error) {
+	t, err := open(data, options)
+	if err != nil {
+		return nil, err
+	}
+	column, err := t.findDemand(options.Column)
+	if err != nil {
+		return nil, err
+	}
+	samples, err := t.samples(column)
+	if err != nil {
+		return nil, err
+	}
+	points, err := t.times(samples)
+	if err != nil {
+		return nil, err
+	}
+	mark, err := t.decimalMark(samples)
+	if err != nil {
+		return nil, err
+	}
+	if err := demand.readValues(samples, points, mark); err != nil {
+		return nil, err
+	}
+	return demand.inOrder(samples, points)
+}
+
+func open(data []byte, options Options) (*table, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20)
 	}
@@ -51,22 +89,18 @@ func Read(data []byte, options Options) ([]simulate.Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := findTable(text, options.Column)
+	t, err := findTable(text)
 	if err != nil {
 		return nil, err
 	}
-	samples, err := t.samples()
-	if err != nil {
-		return nil, err
-	}
+	t.options, t.zone = options, zone
+	return t, nil
+}
+
+// times returns a point for each sample, with no value yet.
+func (t *table) times(samples []sample) ([]simulate.Point, error) {
 	points := make([]simulate.Point, len(samples))
-	if err := readTimes(samples, points, t.name(t.timeColumn), options, zone); err != nil {
-		return nil, err
-	}
-	if err := readValues(samples, points, t.delimiter, options.Decimal); err != nil {
-		return nil, err
-	}
-	return inOrder(samples, points)
+	return points, readTimes(samples, points, t.name(t.timeColumn), t.options, t.zone)
 }
 
 func (o *Options) check() (*time.Location, error) {
@@ -86,7 +120,7 @@ func (o *Options) check() (*time.Location, error) {
 }
 
 // inOrder sorts the points, and drops those that have no value or only repeat another.
-func inOrder(samples []sample, points []simulate.Point) ([]simulate.Point, error) {
+func (m measure) inOrder(samples []sample, points []simulate.Point) ([]simulate.Point, error) {
 	var order []int
 	for i, p := range points {
 		if !math.IsNaN(p.Value) {
@@ -99,8 +133,8 @@ func inOrder(samples []sample, points []simulate.Point) ([]simulate.Point, error
 		if n == 0 || !points[i].Time.Equal(points[order[n-1]].Time) {
 			sorted = append(sorted, simulate.Point{Time: points[i].Time.UTC(), Value: points[i].Value})
 		} else if other := order[n-1]; points[other].Value != points[i].Value {
-			return nil, fmt.Errorf("rows %d and %d give different values for %.40q: sum several series into one, "+
-				"export times with their seconds, or give --time-zone if the clocks went back", samples[other].row, samples[i].row, samples[i].when)
+			return nil, fmt.Errorf("rows %d and %d give different values for %.40q: %s, export times with their seconds, "+
+				"or give --time-zone if the clocks went back", samples[other].row, samples[i].row, samples[i].when, m.oneSeries)
 		}
 	}
 	return sorted, nil

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
 )
@@ -36,8 +37,12 @@ type table struct {
 	firstRow, width int
 	timeColumn      int
 	// splitTime is true if the date and the time of day have a column each.
-	splitTime   bool
-	valueColumn int
+	splitTime bool
+	// firstRows are the first samples.
+	firstRows []row
+
+	options Options
+	zone    *time.Location
 }
 
 type row struct {
@@ -80,7 +85,7 @@ func eachRow(text []byte, delimiter rune, f func(row) error) error {
 }
 
 // findTable takes the delimiter under which most rows have a time and something more.
-func findTable(text []byte, column string) (*table, error) {
+func findTable(text []byte) (*table, error) {
 	if !bytes.Contains(text, []byte("\n")) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
@@ -112,8 +117,8 @@ func findTable(text []byte, column string) (*table, error) {
 	if t == nil {
 		return nil, errors.New("found no row with both a time and a number, such as 2026-03-04T10:00:00Z,120")
 	}
-	rows = t.findStart(rows)
-	return t, t.findValues(rows, column)
+	t.firstRows = t.findStart(rows)
+	return t, nil
 }
 
 // findStart finds the column of times, the first sample and the header above it, and returns the rows of samples.
@@ -179,7 +184,7 @@ func startsWithDigit(cell string) bool {
 func (t *table) name(column int) string { return row{cells: t.header}.cell(column) }
 
 // samples returns the cells that matter. Text below the last sample, such as a total, is no error.
-func (t *table) samples() ([]sample, error) {
+func (t *table) samples(column int) ([]sample, error) {
 	var (
 		samples = make([]sample, 0, min(bytes.Count(t.text, []byte("\n"))+1, simulate.MaxPoints))
 		footer  error
@@ -188,7 +193,7 @@ func (t *table) samples() ([]sample, error) {
 		when := r.cell(t.timeColumn)
 		switch {
 		case r.line < t.firstRow || slices.Equal(r.cells, t.header):
-		case !startsWithDigit(when) && !looksLikeDate(when) && (!hasClock.MatchString(when) || r.cell(t.valueColumn) == ""):
+		case !startsWithDigit(when) && !looksLikeDate(when) && (!hasClock.MatchString(when) || r.cell(column) == ""):
 			if footer == nil {
 				footer = fmt.Errorf("row %d: %.40q is not a time", r.line, when)
 			}
@@ -202,7 +207,7 @@ func (t *table) samples() ([]sample, error) {
 			if t.splitTime {
 				when += " " + r.cell(t.timeColumn+1)
 			}
-			samples = append(samples, sample{r.line, when, r.cell(t.valueColumn)})
+			samples = append(samples, sample{r.line, when, r.cell(column)})
 		}
 		return nil
 	})

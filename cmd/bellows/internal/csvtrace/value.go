@@ -58,7 +58,10 @@ func isGrouped(digits, mark string) bool {
 // decimalMark finds the mark from the first number that can be read in only one way. Failing
 // that, it goes by the delimiter where that leaves no doubt: a file with semicolons has them
 // because its comma is the decimal mark.
-func decimalMark(samples []sample, delimiter rune) (string, error) {
+func (t *table) decimalMark(samples []sample) (string, error) {
+	if mark := map[string]string{"point": ".", "comma": ","}[t.options.Decimal]; mark != "" {
+		return mark, nil
+	}
 	var doubt error
 	for _, s := range samples {
 		digits, _, _, _ := splitAmount(s.how)
@@ -75,23 +78,17 @@ func decimalMark(samples []sample, delimiter rune) (string, error) {
 			return other, nil
 		case !isGrouped(digits, mark):
 			return mark, nil
-		case doubt == nil && (mark == ",") != (delimiter == ';'):
+		case doubt == nil && (mark == ",") != (t.delimiter == ';'):
 			doubt = fmt.Errorf("row %d: %.40q may have a decimal mark or a thousands separator; settle it with --decimal point or --decimal comma", s.row, s.how)
 		}
 	}
-	if delimiter == ';' {
+	if t.delimiter == ';' {
 		return ",", doubt
 	}
 	return ".", doubt
 }
 
-func readValues(samples []sample, points []simulate.Point, delimiter rune, decimal string) (err error) {
-	mark := map[string]string{"point": ".", "comma": ","}[decimal]
-	if mark == "" {
-		if mark, err = decimalMark(samples, delimiter); err != nil {
-			return err
-		}
-	}
+func (m measure) readValues(samples []sample, points []simulate.Point, mark string) error {
 	var first *sample
 	var firstUnit string
 	for i := range samples {
@@ -105,14 +102,20 @@ func readValues(samples []sample, points []simulate.Point, delimiter rune, decim
 		if first == nil && value != 0 {
 			first, firstUnit = s, unit
 		}
+		knownUnit := true
+		if m.scale != nil {
+			multiplier, knownUnit = m.scale(multiplier, unit)
+		}
 		switch {
 		case !ok || err != nil:
 			return fmt.Errorf("row %d: %.40q is not a number with %q as its decimal mark", s.row, s.how, mark)
 		case unit == "%":
-			return fmt.Errorf("row %d: %.40q is a percentage, but a trace is total demand, such as the cores that all pods use", s.row, s.how)
+			return fmt.Errorf("row %d: %.40q is a percentage, but a trace is %s", s.row, s.how, m.meaning)
+		case !knownUnit:
+			return fmt.Errorf("row %d: %.40q is in no known unit of %s, and a trace is %s", s.row, s.how, m.name, m.meaning)
 		case value < 0:
-			return fmt.Errorf("row %d: demand cannot be negative, and is %.40q", s.row, s.how)
-		case value != 0 && unit != firstUnit:
+			return fmt.Errorf("row %d: %s cannot be negative, and is %.40q", s.row, m.name, s.how)
+		case m.scale == nil && value != 0 && unit != firstUnit:
 			return fmt.Errorf("row %d: %.40q is not in the unit of row %d's %.40q; export the data unformatted", s.row, s.how, first.row, first.how)
 		}
 		points[i].Value = value * multiplier

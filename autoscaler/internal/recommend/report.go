@@ -1,0 +1,115 @@
+package recommend
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/bellows-k8s/bellows/autoscaler/internal/size"
+	"github.com/bellows-k8s/bellows/internal/usageseries"
+)
+
+// Report is the recommendations for some workloads. Its JSON is what `bellows recommend -o json` prints.
+type Report struct {
+	// Start and End bound the history that was asked for.
+	Start     time.Time  `json:"start"`
+	End       time.Time  `json:"end"`
+	Workloads []Workload `json:"workloads"`
+	Totals    Totals     `json:"totals"`
+	Warnings  []string   `json:"warnings,omitempty"`
+}
+
+// Workload is one workload's part of a report.
+type Workload struct {
+	Namespace  string `json:"namespace"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	// ManagedBy is the kind and name of the custom resource that owns a built-in workload, where its requests are set.
+	ManagedBy  string      `json:"managedBy,omitempty"`
+	Containers []Container `json:"containers"`
+}
+
+// Container has amounts for one pod.
+type Container struct {
+	Name    string `json:"name"`
+	Sidecar bool   `json:"sidecar,omitempty"`
+	// Pods is how many pods have the container now.
+	Pods int `json:"pods"`
+	// Request and Limit are zero for a resource that has none.
+	Request Amounts `json:"request"`
+	Limit   Amounts `json:"limit"`
+	Sizing
+
+	// requested is the sum over the pods, whose requests differ during a rollout or a resize.
+	requested Amounts
+}
+
+// Sizing is what follows from a history.
+type Sizing struct {
+	// HistorySeconds is the time that has samples. Use is nil if there is none.
+	HistorySeconds float64 `json:"historySeconds"`
+	Use            *Use    `json:"use,omitempty"`
+	// Recommendation is nil if the history is too little, and Reason then says so.
+	Recommendation *Amounts `json:"recommendation,omitempty"`
+	Reason         string   `json:"reason"`
+}
+
+// Use is that of the busiest pod at each time.
+type Use struct {
+	// Typical is the median. High is the 95th percentile of the busiest day's CPU, and the peak of memory.
+	Typical Amounts `json:"typical"`
+	High    Amounts `json:"high"`
+}
+
+// Totals add up the running pods of the containers that have a recommendation, so that like is compared with like.
+type Totals struct {
+	Containers  int `json:"containers"`
+	Recommended int `json:"recommended"`
+	// WithoutRequest counts those of the recommended containers that lack a CPU or a memory request.
+	WithoutRequest int     `json:"withoutRequest"`
+	Request        Amounts `json:"request"`
+	Use            Use     `json:"use"`
+	Recommendation Amounts `json:"recommendation"`
+}
+
+// Amounts are CPU and memory.
+type Amounts struct {
+	CPUCores    float64 `json:"cpuCores"`
+	MemoryBytes float64 `json:"memoryBytes"`
+}
+
+func amountsFrom(s size.Size) Amounts { return Amounts{s.CPU, s.Memory}.rounded() }
+
+// rounded drops the noise of floating point, which would otherwise be printed. JSON has no infinity, which a request of 1e999 would be.
+func (a Amounts) rounded() Amounts {
+	return Amounts{math.Round(min(a.CPUCores, size.MaxUse)*1e6) / 1e6, math.Round(min(a.MemoryBytes, size.MaxUse))}
+}
+
+func (a Amounts) plus(b Amounts, times int) Amounts {
+	return Amounts{a.CPUCores + b.CPUCores*float64(times), a.MemoryBytes + b.MemoryBytes*float64(times)}.rounded()
+}
+
+func (r *Report) sumUp(names usageseries.Names) {
+	t, anyUse := &r.Totals, false
+	for _, w := range r.Workloads {
+		for _, c := range w.Containers {
+			t.Containers++
+			anyUse = anyUse || c.Use != nil
+			if c.Recommendation == nil {
+				continue
+			}
+			t.Recommended++
+			if c.Request.CPUCores == 0 || c.Request.MemoryBytes == 0 {
+				t.WithoutRequest++
+			}
+			t.Request, t.Recommendation = t.Request.plus(c.requested, 1), t.Recommendation.plus(*c.Recommendation, c.Pods)
+			t.Use = Use{t.Use.Typical.plus(c.Use.Typical, c.Pods), t.Use.High.plus(c.Use.High, c.Pods)}
+		}
+	}
+	if t.Containers > 0 && !anyUse {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("Prometheus has no %s for these pods, with the labels %s, %s and %s. "+
+			"Check that it scrapes this cluster's kubelets at /metrics/cadvisor, or name other series with --config",
+			names.Memory.Name, names.NamespaceLabel, names.PodLabel, names.ContainerLabel))
+	}
+}
