@@ -139,6 +139,12 @@ type Zero struct {
 	// +listMapKey=metric
 	// +optional
 	Activation []Activation `json:"activation,omitempty"`
+
+	// cooldown is how long every Object and External metric must be idle before the workload goes to zero,
+	// up to 720h. It then goes whatever its pods use. If unset, zero is reached like any other count.
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s') && duration(self) <= duration('720h')",message="must be a duration from 0s to 720h"
+	// +optional
+	Cooldown *metav1.Duration `json:"cooldown,omitempty"`
 }
 
 // Wake says which zeros an Autoscaler ends.

@@ -153,6 +153,10 @@ type History struct {
 	// failingSince is when a metric began to fail; spec.fallback counts from it.
 	// +optional
 	FailingSince *metav1.MicroTime `json:"failingSince,omitempty"`
+
+	// idleSince is when the workload became idle; spec.zero.cooldown counts from it.
+	// +optional
+	IdleSince *metav1.MicroTime `json:"idleSince,omitempty"`
 }
 
 // Recommendation is a count and the last time that the metrics asked for it.

@@ -31,6 +31,7 @@ const (
 	Settling
 	ScaleUpLimit
 	ScaleDownLimit
+	Cooldown
 	TooManyReplicas
 	TooFewReplicas
 	Contested
@@ -38,7 +39,7 @@ const (
 
 var reasonNames = [...]string{
 	"ScalingDisabled", "MetricsFailing", "Fallback", "ScaleUpStabilized", "ScaleDownStabilized", "Settling",
-	"ScaleUpLimit", "ScaleDownLimit", "TooManyReplicas", "TooFewReplicas", "Contested",
+	"ScaleUpLimit", "ScaleDownLimit", "Cooldown", "TooManyReplicas", "TooFewReplicas", "Contested",
 }
 
 func (r Reason) String() string { return reasonNames[r] }
@@ -67,6 +68,8 @@ type Decision struct {
 	IsContested bool
 	// ScaleDownAt is when a held scale-down will start if nothing changes; zero if none is held.
 	ScaleDownAt time.Time
+	// ZeroAt is when zero.cooldown ends; zero unless the workload has pods and is idle.
+	ZeroAt time.Time
 
 	// Forecast is empty without an objective.
 	Forecast Forecast
@@ -162,10 +165,12 @@ func (p *Policy) followMetrics(d *Decision, readings []Reading, h *history, now 
 	d.adjust(Fallback, max(d.Desired, floor))
 	d.Proposed = max(d.Proposed, floor)
 	p.limitRate(d, h, now)
+	p.coolDown(d, h, now)
 	d.keepInBounds()
 	if d.Desired == d.Current && max(d.Proposed, d.Limits.Min) < d.Current {
 		d.ScaleDownAt = p.nextScaleDown(d, h, now)
 	}
+	d.noteCooldownsEnd()
 }
 
 // combine gets a proposal from each metric. The largest wins, and the first on a tie.

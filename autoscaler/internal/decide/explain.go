@@ -81,6 +81,8 @@ func (p *Policy) Describe(d *Decision, a Adjustment) string {
 		return fmt.Sprintf("the scale-up rate allows no more than %d for now", a.Replicas)
 	case ScaleDownLimit:
 		return fmt.Sprintf("the scale-down rate allows no fewer than %d for now", a.Replicas)
+	case Cooldown:
+		return p.describeCooldown(a)
 	case TooManyReplicas:
 		return limit("maximum", d.Limits.MaxSchedule)
 	case TooFewReplicas:

@@ -32,6 +32,8 @@ type history struct {
 	blindPasses  int
 	blindSince   instant
 	failingSince instant
+	// idleSince is when zero.cooldown began to run, or 0.
+	idleSince instant
 }
 
 type step struct {
@@ -45,7 +47,7 @@ func (h *history) beginPass(p *Policy, now instant) {
 	gap := now - h.lastPass
 	if gap > 2*max(int64(p.Period), int64(StockPeriod), h.lastGap) {
 		h.highs.shift(gap)
-		h.lastPass = now
+		h.lastPass, h.idleSince = now, 0
 	}
 	h.lastGap = gap
 }
@@ -63,6 +65,9 @@ func (h *history) record(p *Policy, d *Decision) {
 	case d.Failed < 0 && d.Proposals != nil, d.Has(ScalingDisabled):
 		h.failingSince = 0
 	}
+	if !d.Has(MetricsFailing) {
+		h.recordIdleness(d)
+	}
 	if !d.recommends {
 		h.recordBlindPass(p, d.Current, now)
 		return
@@ -73,8 +78,8 @@ func (h *history) record(p *Policy, d *Decision) {
 }
 
 // recordBlindPass takes note of a pass that reached no recommendation. The scale-down window
-// stands still between two such passes. After a long outage it starts afresh, because a rate reads
-// low until its range has filled with samples again.
+// stands still between two such passes. After a long outage it and the cooldown start afresh, because
+// a rate reads low until its range has filled with samples again.
 func (h *history) recordBlindPass(p *Policy, replicas int32, now instant) {
 	if h.blindPasses == 0 {
 		h.blindSince = h.lastPass
@@ -85,6 +90,7 @@ func (h *history) recordBlindPass(p *Policy, replicas int32, now instant) {
 	h.lastPass = now
 	if h.blindPasses >= longOutagePasses && now-h.blindSince >= int64(p.down.window/10) {
 		h.addHigh(p, replicas, now)
+		h.idleSince = 0
 	}
 }
 
@@ -117,6 +123,9 @@ func (h *history) shift(nanos int64) {
 	h.blindSince += nanos
 	if h.failingSince != 0 {
 		h.failingSince += nanos
+	}
+	if h.idleSince != 0 {
+		h.idleSince += nanos
 	}
 }
 

@@ -45,6 +45,7 @@ type Policy struct {
 	// legacy is the stock controller's path for a spec with no behavior.
 	legacy     bool
 	wakeAlways bool
+	cooldown   *time.Duration
 	fallback   *v1alpha1.Fallback
 	schedules  []schedule
 	lastLimits atomic.Pointer[minuteLimits]

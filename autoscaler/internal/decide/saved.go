@@ -30,6 +30,9 @@ func (s *Stepper) Save() *v1alpha1.History {
 	if h.failingSince != 0 {
 		saved.FailingSince = new(microTime(h.failingSince))
 	}
+	if h.idleSince != 0 {
+		saved.IdleSince = new(microTime(h.idleSince))
+	}
 	return saved
 }
 
@@ -46,6 +49,9 @@ func (s *Stepper) Restore(saved *v1alpha1.History, now time.Time) error {
 	}
 	if saved.FailingSince != nil {
 		h.failingSince = savedTime(*saved.FailingSince, now)
+	}
+	if saved.IdleSince != nil {
+		h.idleSince = savedTime(*saved.IdleSince, now)
 	}
 	h.highs.restore(saved.Highs, +1, h.lastPass, now)
 	h.lows.restore(saved.Lows, -1, h.lastPass, now)

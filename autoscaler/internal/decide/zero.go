@@ -34,7 +34,7 @@ func (p *Policy) compileZero(zero *v1alpha1.Zero, path *field.Path) error {
 			return field.Invalid(at.Child("metric"), activation.Metric, "must be the name of an Object or External metric in spec.metrics")
 		}
 	}
-	return nil
+	return p.compileCooldown(zero.Cooldown, path.Child("cooldown"))
 }
 
 func (p *Policy) seesDemandAtZero() bool {

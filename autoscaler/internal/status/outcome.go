@@ -106,7 +106,7 @@ func (o *Outcome) hashes() hashes {
 	}
 	if d := o.Decision; d != nil {
 		maphash.WriteComparable(&decision, d.Limits)
-		maphash.WriteComparable(&decision, [3]int64{int64(d.Desired), int64(d.Winner), d.ScaleDownAt.Unix()})
+		maphash.WriteComparable(&decision, [4]int64{int64(d.Desired), int64(d.Winner), d.ScaleDownAt.Unix(), d.ZeroAt.Unix()})
 		maphash.WriteComparable(&decision, [3]bool{d.FallbackActive, d.IsContested, d.LoadIsWaiting})
 		if o.Policy.Objective != nil {
 			o.hashObjective(&decision, &values)

@@ -996,6 +996,15 @@ spec:
                     x-kubernetes-list-map-keys:
                     - metric
                     x-kubernetes-list-type: map
+                  cooldown:
+                    description: |-
+                      cooldown is how long every Object and External metric must be idle before the workload goes to zero,
+                      up to 720h. It then goes whatever its pods use. If unset, zero is reached like any other count.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 0s to 720h
+                      rule: duration(self) >= duration('0s') && duration(self) <=
+                        duration('720h')
                   wake:
                     description: |-
                       wake says which zeros the Autoscaler ends: IfScaledToZero, the default, only those that it
@@ -1627,6 +1636,11 @@ spec:
                       type: object
                     type: array
                     x-kubernetes-list-type: atomic
+                  idleSince:
+                    description: idleSince is when the workload became idle; spec.zero.cooldown
+                      counts from it.
+                    format: date-time
+                    type: string
                   lows:
                     description: lows are the running minima of the scale-up window,
                       likewise.

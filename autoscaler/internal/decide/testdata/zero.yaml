@@ -98,3 +98,44 @@ a failing metric is not idle:
   spec: {metrics: [*tenEach, *valueOf100], minReplicas: 0, zero: {activation: [{metric: backlog, above: 50}, {metric: latency, above: 50}]}}
   replicas: 2
   passes: [{values: [20, null], want: 2, reasons: [MetricsFailing]}]
+a cooldown keeps one pod past the window, through a restart:
+  spec: {metrics: [*tenEach], minReplicas: 0, zero: {cooldown: 10m}}
+  replicas: 3
+  passes:
+  - {values: [30], want: 3}
+  - {at: 1s, until: 299s, values: [0], want: 3, reasons: [ScaleDownStabilized], scaleDownAt: 300s}
+  - {at: 300s, until: 400s, values: [0], want: 1, reasons: [Cooldown]}
+  - {at: 401s, restart: true, values: [0], want: 1, reasons: [Cooldown], scaleDownAt: 601s}
+  - {at: 402s, until: 600s, values: [0], want: 1, reasons: [Cooldown]}
+  - {at: 601s, values: [0], want: 0}
+a short cooldown beats the window, and activity starts it again:
+  spec: {metrics: [*tenEach], minReplicas: 0, zero: {cooldown: 30s, activation: [{metric: backlog, above: 5}]}}
+  replicas: 3
+  passes:
+  - {values: [30], want: 3}
+  - {at: 1s, until: 19s, values: [5], want: 3, reasons: [ScaleDownStabilized], scaleDownAt: 31s}
+  - {at: 20s, values: [6], want: 3, reasons: [ScaleDownStabilized]}
+  - {at: 21s, until: 50s, values: [5], want: 3, reasons: [ScaleDownStabilized], scaleDownAt: 51s}
+  - {at: 51s, values: [5], want: 0, reasons: [ScaleDownStabilized, Cooldown]}
+  - {at: 52s, until: 70s, values: [5], want: 0}
+  - {at: 71s, values: [6], want: 1}
+  - {at: 72s, until: 101s, values: [0], want: 1, reasons: [ScaleDownStabilized], scaleDownAt: 102s}
+a cooldown starts again after an outage, and never ends during one:
+  spec: {metrics: [*tenEach], minReplicas: 0, zero: {cooldown: 30s}}
+  replicas: 1
+  passes:
+  - {until: 20s, values: [0], want: 1, reasons: [Cooldown]}
+  - {at: 21s, until: 80s, values: [null], want: 1, reasons: [MetricsFailing]}
+  - {at: 81s, until: 110s, values: [0], want: 1, reasons: [ScaleDownStabilized], scaleDownAt: 111s}
+  - {at: 111s, values: [0], want: 0, reasons: [ScaleDownStabilized, Cooldown]}
+a cooldown counts from the end of a schedule:
+  spec: {metrics: [*tenEach], minReplicas: 0, zero: {cooldown: 30s}, schedules: [{start: 0 12 * * *, end: 1 12 * * *, minReplicas: 4}]}
+  replicas: 4
+  passes:
+  - {until: 59s, values: [0], want: 4, reasons: [TooFewReplicas]}
+  - {at: 60s, until: 89s, values: [0], want: 1, reasons: [Cooldown]}
+  - {at: 90s, values: [0], want: 0}
+a cooldown does not end while scaling down is disabled:
+  spec: {metrics: [*tenEach], minReplicas: 0, zero: {cooldown: 0s}, behavior: {scaleDown: {selectPolicy: Disabled}}}
+  replicas: 2
+  passes: [{until: 10s, values: [0], want: 2, reasons: [ScaleDownLimit]}]
