@@ -42,6 +42,11 @@ func (o *object) become(to Kind) {
 	} else {
 		o.dropOwners()
 	}
+	o.setType(version, to)
+}
+
+// setType also changes that of a typed list.
+func (o *object) setType(version string, to Kind) {
 	if o.version == version {
 		return
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -142,7 +143,13 @@ func FuzzConvert(f *testing.F) {
 		if err != nil {
 			return
 		}
-		output, _, err := Convert(input, Autoscaler)
+		// Read passes over ScaledObjects, which Convert may refuse or turn into more Autoscalers.
+		output, warnings, err := Convert(input, Autoscaler)
+		if strings.Contains(fmt.Sprint(warnings, err), `: ScaledObject "`) {
+			_, err := Read(output)
+			require.NoError(t, err)
+			return
+		}
 		require.NoError(t, err)
 		after, err := Read(output)
 		require.NoError(t, err)

@@ -8,26 +8,32 @@ import (
 	"reflect"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	kubejson "sigs.k8s.io/json"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/quantity"
 )
 
-func (o *object) decode() (*v1alpha1.Autoscaler, error) {
-	data, err := toJSON(o.node)
+// decodeStrictly names a field that is unknown or of the wrong type.
+func decodeStrictly[T any](node *yaml.Node, into *T) error {
+	data, err := toJSON(node)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := quantity.Vet(data); err != nil {
-		return nil, err
+		return err
 	}
-	a := new(v1alpha1.Autoscaler)
-	unknown, err := kubejson.UnmarshalStrict(data, a)
+	unknown, err := kubejson.UnmarshalStrict(data, into)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s must be %s, not %s", mistyped.Field, wanted(mistyped.Type), found(mistyped.Value))
 	}
-	if err := errors.Join(append(unknown, err)...); err != nil {
+	return errors.Join(append(unknown, err)...)
+}
+
+func (o *object) decode() (*v1alpha1.Autoscaler, error) {
+	a := new(v1alpha1.Autoscaler)
+	if err := decodeStrictly(o.node, a); err != nil {
 		return nil, err
 	}
 	for _, key := range ownFields {

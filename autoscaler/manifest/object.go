@@ -18,7 +18,7 @@ var versions = map[Kind][]string{
 	Autoscaler: {v1alpha1.GroupVersion.String()},
 }
 
-// object is an HPA or an Autoscaler within a document.
+// object is an HPA, an Autoscaler or one of KEDA's objects within a document.
 type object struct {
 	doc        *document
 	node, list *yaml.Node
@@ -29,13 +29,19 @@ type object struct {
 	warnings    []string
 }
 
-// newObject returns nil for a node of any other kind.
-func newObject(doc *document, node, list *yaml.Node) *object {
+// typed returns an object of whatever kind the node has.
+func typed(doc *document, node, list *yaml.Node) *object {
 	o := &object{doc: doc, node: node, list: list, kind: Kind(text(node, "kind")), version: text(node, "apiVersion")}
 	// The API server leaves the type off the items of a typed list.
 	if o.kind == "" && node.Kind == yaml.MappingNode {
 		o.kind, o.version = Kind(strings.TrimSuffix(text(list, "kind"), "List")), text(list, "apiVersion")
 	}
+	return o
+}
+
+// newObject returns nil for a node of any other kind.
+func newObject(doc *document, node, list *yaml.Node) *object {
+	o := typed(doc, node, list)
 	// Other projects have a kind named Autoscaler too.
 	group, _, _ := strings.Cut(o.version, "/")
 	isOurs := group == v1alpha1.GroupVersion.Group || (group == "autoscaling" && o.kind != "Scale")

@@ -99,7 +99,7 @@ func (o *object) leaveKEDA() {
 	o.edited("set spec.zero.wake to Always, so that a workload that KEDA left at zero wakes")
 	o.sources(func(path, _ string, source *yaml.Node) {
 		if get(source, "metric", "selector", "matchLabels", "scaledobject.keda.sh/name") != nil {
-			o.warn(fmt.Sprintf("%s: KEDA serves %.253q only while the ScaledObject exists; name a metric of your rules before you delete that",
+			o.warn(fmt.Sprintf("%s: KEDA serves %.253q only while the ScaledObject exists; convert the ScaledObject instead, or name a metric of your rules",
 				path, text(source, "metric", "name")))
 		}
 	})

@@ -1,0 +1,120 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/scaledobject"
+	"github.com/bellows-k8s/bellows/internal/yamltree"
+)
+
+const scaledObjectVersion = scaledobject.Group + "/v1alpha1"
+
+// kedaObjects returns the document's ScaledObjects and ScaledJobs.
+func (d *document) kedaObjects() (objects []*object) {
+	for _, root := range d.roots {
+		visit(root.Content[0], nil, func(node, list *yaml.Node) {
+			o := typed(d, node, list)
+			if strings.HasPrefix(o.version, "keda.") && (o.kind == scaledobject.Kind || o.kind == "ScaledJob") {
+				objects = append(objects, o)
+			}
+		})
+	}
+	return objects
+}
+
+// whyItStays returns what keeps one of KEDA's objects from becoming an Autoscaler, or "". One that lacked
+// a trigger would scale too little, so it is converted whole or not at all.
+func (o *object) whyItStays(to Kind) string {
+	triggers := items(o.node, "spec", "triggers")
+	modifiers := get(o.node, "spec", "advanced", "scalingModifiers")
+	var others []string
+	for _, trigger := range triggers {
+		if kind := text(trigger, "type"); !scaledobject.CanConvert(kind) {
+			others = append(others, kind)
+		}
+	}
+	slices.Sort(others)
+	switch {
+	case o.kind != scaledobject.Kind:
+		return "an Autoscaler does not start Jobs"
+	case to != Autoscaler:
+		return "an HPA cannot carry a query or a schedule"
+	case o.version != scaledObjectVersion:
+		return "only " + scaledObjectVersion + " can be converted"
+	case len(triggers) == 0 || text(o.node, "spec", "scaleTargetRef", "name") == "":
+		return "it lacks spec.triggers or spec.scaleTargetRef.name; if it is a patch, convert the rendered whole"
+	case len(others) > 0:
+		return fmt.Sprintf("a trigger of type %.300q has no equal; leave it to KEDA, or replace it with a prometheus trigger", slices.Compact(others))
+	case modifiers != nil && len(modifiers.Content) > 0:
+		return "spec.advanced.scalingModifiers has no equal; leave it to KEDA, or write the formula in the PromQL of one trigger"
+	}
+	return ""
+}
+
+// leaveScaledObject turns a ScaledObject into an Autoscaler, or says why not.
+func (o *object) leaveScaledObject(to Kind) error {
+	if why := o.whyItStays(to); why != "" {
+		o.warn("NOT CONVERTED, and printed as it is: " + why)
+		return nil
+	}
+	if err := o.doc.file.admit(o.node); err != nil {
+		return err
+	}
+	o.dropServerFields()
+	from := new(scaledobject.ScaledObject)
+	if err := decodeStrictly(o.node, from); err != nil {
+		return err
+	}
+	converted, notes, err := scaledobject.Convert(from)
+	if err != nil {
+		return err
+	}
+	spec, err := toNode(&o.doc.file.reader, converted)
+	if err != nil {
+		return err
+	}
+	for _, query := range items(spec, "queries") {
+		// The encoder then chooses a block for several lines, and quotes only where they are needed.
+		get(query, "query").Style = 0
+	}
+	carryComments(get(o.node, "spec"), spec)
+	set(o.node, "spec", spec)
+	for _, note := range notes {
+		o.edited(note)
+	}
+	dropEntries(get(o.node, "metadata"), "annotations", func(key, _ string) bool { return slices.Contains(scaledobject.Annotations, key) })
+	o.dropOwners()
+	if o.list != nil {
+		// Some items of a ScaledObjectList may stay as they are.
+		setText(o.list, "apiVersion", "v1")
+		setText(o.list, "kind", "List")
+	}
+	o.setType(v1alpha1.GroupVersion.String(), Autoscaler)
+	return nil
+}
+
+// successors are the fields that take over from those of a ScaledObject.
+var successors = map[string]string{
+	"minReplicaCount": "minReplicas", "idleReplicaCount": "minReplicas", "maxReplicaCount": "maxReplicas", "pollingInterval": "syncPeriod",
+	"cooldownPeriod": "zero", "initialCooldownPeriod": "zero", "advanced": "behavior", "triggers": "metrics",
+	"scaleTargetRef": "scaleTargetRef", "fallback": "fallback",
+}
+
+// carryComments puts the comments within each old field above its successor, or else above the first field.
+func carryComments(from, to *yaml.Node) {
+	for pair := range slices.Chunk(from.Content, 2) {
+		key := to.Content[max(find(to, successors[pair[0].Value]), 0)]
+		for _, part := range pair {
+			yamltree.Walk(part, func(node *yaml.Node) {
+				for _, comment := range []string{node.HeadComment, node.LineComment, node.FootComment} {
+					key.HeadComment = strings.TrimSpace(key.HeadComment + "\n" + comment)
+				}
+			})
+		}
+	}
+}
