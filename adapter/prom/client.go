@@ -107,7 +107,7 @@ func (c *Client) exchange(ctx context.Context, endpoint string, params url.Value
 	}
 	verb, form := c.options.Verb, params.Encode()
 	switch {
-	case endpoint == namesEndpoint: // Prometheus takes no POST there.
+	case endpoint == namesEndpoint, endpoint == metadataEndpoint: // Prometheus takes no POST there.
 		verb = http.MethodGet
 	case len(form) > longURL && !c.getOnly.Load():
 		verb = http.MethodPost

@@ -28,8 +28,10 @@ const (
 func main() {
 	root := newServeCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.AddCommand(newCheckCommand(), newExplainCommand(), newConvertCommand(), newSimulateCommand(), newTuneCommand(), newVersionCommand())
-	root.AddCommand(newRecommendCommand())
+	root.AddCommand(
+		newCheckCommand(), newExplainCommand(), newRuleCommand(), newConvertCommand(),
+		newSimulateCommand(), newTuneCommand(), newRecommendCommand(), newVersionCommand(),
+	)
 	err := root.Execute()
 	klog.Flush()
 	switch {
