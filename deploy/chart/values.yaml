@@ -50,6 +50,7 @@ restartOnRuleChange: false
 
 # The API groups to register. Unset: if the values above have rules or a provider for it. true: always, as
 # rules.existing may need. false: never, which leaves the group to KEDA or metrics-server.
+# loopOnly, for custom and external: never, but Autoscalers still read the group's rules.
 apis:
   custom:
   external:

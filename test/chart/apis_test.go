@@ -38,6 +38,7 @@ func TestAPIGroupsFollowTheRulesAndTheSwitches(t *testing.T) {
 		"no rules":                {"rules: {default: false}", nil, nil},
 		"all rules":               {allRules, []string{custom1, custom2, external, resource}, nil},
 		"beside KEDA":             {allRules + "apis: {external: false}", []string{custom1, custom2, resource}, []string{"external"}},
+		"the loop beside KEDA":    {allRules + "apis: {external: loopOnly}", []string{custom1, custom2, resource}, nil},
 		"in front of KEDA":        {kedaProvider, []string{custom1, custom2, external}, nil},
 		"beside metrics-server":   {allRules + "apis: {resource: false}", []string{custom1, custom2, external}, []string{"resource"}},
 		"beside another adapter":  {allRules + "apis: {custom: false}", []string{external, resource}, []string{"custom"}},

@@ -35,6 +35,7 @@ func TestMistakesAreRefusedWithTheReason(t *testing.T) {
 		"apis: {resource: true}":                             "apis.resource needs rules.resource",
 		"{backends: [{name: a}], rules: {existing: mine}}":   "backends would be ignored",
 		kedaProvider + "rules: {existing: mine}":             "providers would be ignored",
+		kedaProvider + "apis: {external: loopOnly}":          "apis.external is loopOnly",
 		kedaProvider + "apis: {external: false}":             "provider keda would get no request",
 		"tls: {enable: true}":                                "needs tls.certificate",
 		"metrics: {enabled: false, alerts: {enabled: true}}": "need metrics.enabled",

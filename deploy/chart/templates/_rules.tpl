@@ -17,6 +17,7 @@
 {{- $rules := .Values.rules }}
 {{- range $api, $itsRules := dict "custom" (or $rules.default $rules.custom) "external" $rules.external "resource" $rules.resource }}
 {{- $switch := get $.Values.apis $api }}
+{{- if eq (toString $switch) "loopOnly" }}{{ $switch = false }}{{ end }}
 {{- $passedOn := has (print $api ".metrics.k8s.io") (include "bellows.providerGroups" $ | fromJsonArray) }}
 {{ $api }}: {{ kindIs "bool" $switch | ternary $switch (or $passedOn (not (empty $itsRules))) }}
 {{- end }}

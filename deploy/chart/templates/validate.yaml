@@ -25,8 +25,9 @@
 {{- end }}
 {{- range .Values.providers | default list }}
   {{- $api := trimSuffix ".metrics.k8s.io" .group }}
-  {{- if eq (get $.Values.apis $api | toString) "false" }}
-    {{- fail (printf "provider %s would get no request, since apis.%s is false: remove one of the two" .name $api) }}
+  {{- $switch := get $.Values.apis $api | toString }}
+  {{- if has $switch (list "false" "loopOnly") }}
+    {{- fail (printf "provider %s would get no request, since apis.%s is %s: remove one of the two" .name $api $switch) }}
   {{- end }}
 {{- end }}
 {{- $certificateFromElsewhere := or .Values.certManager.enabled (contains "--tls-cert-file" (toJson .Values.extraArguments)) }}
