@@ -2,7 +2,7 @@
 //
 // A request goes from one of the API faces (custom.go, external.go, resource.go) through the one
 // path in internal/values. internal/ruleset holds the rules in use, internal/catalog finds the one for
-// a metric, and internal/share gets its rows.
+// a metric, and internal/share gets its rows. internal/teams has the rules and queries that namespaces own.
 package adapter
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
 	"github.com/bellows-k8s/bellows/adapter/internal/objects"
 	"github.com/bellows-k8s/bellows/adapter/internal/ruleset"
+	"github.com/bellows-k8s/bellows/adapter/internal/teams"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/internal/apiresources"
 	"github.com/bellows-k8s/bellows/rules"
@@ -52,6 +53,7 @@ type Adapter struct {
 	resources *apiresources.Index
 	objects   *objects.Caches
 	current   atomic.Pointer[ruleset.Set]
+	teams     *teams.Teams
 	// listed is closed once the first list of metrics is whole, or has taken too long.
 	listed chan struct{}
 }
@@ -68,13 +70,20 @@ func New(ctx context.Context, config *rules.Config, options Options) (*Adapter, 
 			return nil, err
 		}
 	}
-	first, err := ruleset.Start(ctx, config, ruleset.Options{
+	forRules := ruleset.Options{
 		Backend: options.Backend, MinInterval: options.MinInterval, QueryReuse: options.QueryReuse,
 		Catalog: catalog.Options{
 			Resolve: a.resolve, RefreshResources: a.refreshResources,
 			Interval: options.RelistInterval, MaxAge: cmp.Or(options.MaxAge, options.RelistInterval),
 		},
-	})
+	}
+	first, err := ruleset.Start(ctx, config, forRules)
+	if err != nil {
+		return nil, err
+	}
+	forTeams := teams.Options{Options: forRules, ReachOf: a.reachOf}
+	forTeams.Catalog.Resolve = a.resolveForTeams
+	a.teams, err = teams.New(ctx, first, forTeams)
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +138,15 @@ func (a *Adapter) Serves(group string) bool {
 	return false
 }
 
+// ServesIn is Serves, with a namespace's MetricRules counted too.
+func (a *Adapter) ServesIn(namespace, group string) bool {
+	if a.Serves(group) {
+		return true
+	}
+	external := group == externalGroup
+	return group != resourceGroup && a.reachOf(external) != teams.Nobody && a.teams.HasRules(namespace, external)
+}
+
 // keys returns every metric, or none until the first list is whole.
 func (a *Adapter) keys() []catalog.Key {
 	select {
@@ -149,6 +167,7 @@ func (a *Adapter) sweep() {
 		case <-ticker.C:
 		}
 		a.current.Load().Sweep()
+		a.teams.Sweep()
 		if a.objects != nil {
 			a.objects.Sweep()
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
 	"github.com/bellows-k8s/bellows/adapter/internal/objects"
+	"github.com/bellows-k8s/bellows/adapter/internal/teams"
 	"github.com/bellows-k8s/bellows/adapter/internal/values"
 	"github.com/bellows-k8s/bellows/internal/apiresources"
 )
@@ -38,7 +39,7 @@ func (a *Adapter) GetMetricByName(
 	ctx context.Context, name types.NamespacedName, info provider.CustomMetricInfo, metricSelector labels.Selector,
 ) (_ *custom_metrics.MetricValue, err error) {
 	defer observe(ctx, "custom", time.Now(), &err)
-	r, err := a.beginCustom(ctx, name.Namespace, info, metricSelector)
+	r, err := a.beginCustom(ctx, name, info, metricSelector)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (a *Adapter) GetMetricBySelector(
 	ctx context.Context, namespace string, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector,
 ) (_ *custom_metrics.MetricValueList, err error) {
 	defer observe(ctx, "custom", time.Now(), &err)
-	r, err := a.beginCustom(ctx, namespace, info, metricSelector)
+	r, err := a.beginCustom(ctx, types.NamespacedName{Namespace: namespace}, info, metricSelector)
 	if err != nil {
 		return nil, err
 	}
@@ -104,9 +105,11 @@ type customReading struct {
 // route that an HPA can take.
 var neverNamespaced = []string{"namespaces", "nodes", "persistentvolumes"}
 
+// beginCustom takes an object with no name for all those of a selector.
 func (a *Adapter) beginCustom(
-	ctx context.Context, namespace string, info provider.CustomMetricInfo, selector labels.Selector,
+	ctx context.Context, object types.NamespacedName, info provider.CustomMetricInfo, selector labels.Selector,
 ) (*customReading, error) {
+	namespace := object.Namespace
 	resource, known, err := a.resources.FindFresh(ctx, info.GroupResource)
 	key, why := catalog.Key{Resource: resource.GroupResource(), Metric: info.Metric}, ""
 	switch {
@@ -123,7 +126,11 @@ func (a *Adapter) beginCustom(
 		values.NoteFailure(ctx, values.StageObjects, "%s: %s", key.Resource, why)
 		return nil, values.NotFound(key, "", why)
 	}
-	r, err := values.Begin(ctx, a.current.Load(), key, namespace, selector)
+	request := teams.Request{Key: key, Namespace: namespace, Owner: namespace, Selector: selector}
+	if key.Resource.String() == "namespaces" {
+		request.Owner = object.Name
+	}
+	r, err := a.teams.Begin(ctx, request)
 	if !resource.Namespaced {
 		namespace = ""
 	}

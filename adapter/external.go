@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/custom-metrics-apiserver/pkg/provider"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/teams"
 	"github.com/bellows-k8s/bellows/adapter/internal/values"
 )
 
@@ -30,7 +31,7 @@ func (a *Adapter) GetExternalMetric(
 	ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo,
 ) (_ *external_metrics.ExternalMetricValueList, err error) {
 	defer observe(ctx, "external", time.Now(), &err)
-	r, err := values.Begin(ctx, a.current.Load(), catalog.Key{Metric: info.Metric}, namespace, selector)
+	r, err := a.teams.Begin(ctx, teams.Request{Key: catalog.Key{Metric: info.Metric}, Namespace: namespace, Owner: namespace, Selector: selector})
 	if err != nil {
 		return nil, err
 	}

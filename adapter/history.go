@@ -11,14 +11,16 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
+	"github.com/bellows-k8s/bellows/adapter/internal/share"
+	"github.com/bellows-k8s/bellows/adapter/internal/teams"
 	"github.com/bellows-k8s/bellows/adapter/internal/values"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/internal/podnames"
+	"github.com/bellows-k8s/bellows/internal/textselector"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
@@ -76,9 +78,13 @@ func (a *Adapter) MetricHistory(
 	if err != nil {
 		return err
 	}
+	return query.visitInTurn(ctx, r.Backend.NewLane(), namespace, Span{start, end, step}, visit)
+}
+
+func (q pastQuery) visitInTurn(ctx context.Context, lane *share.Lane, namespace string, span Span, visit func(time.Time, float64)) error {
 	var sums map[int64]float64
-	err = r.Backend.NewLane().DoFor(ctx, namespace, func() (err error) {
-		sums, err = query.sums(ctx, Span{start, end, step})
+	err := lane.DoFor(ctx, namespace, func() (err error) {
+		sums, err = q.sums(ctx, span)
 		return err
 	})
 	if err != nil {
@@ -113,6 +119,7 @@ func (a *Adapter) beginHistory(ctx context.Context, namespace string, metric aut
 	var key catalog.Key
 	var id autoscalingv2.MetricIdentifier
 	var objects []string
+	owner := namespace
 	switch {
 	case metric.Resource != nil:
 		return a.beginResourceHistory(namespace, metric.Resource.Name, "")
@@ -131,11 +138,11 @@ func (a *Adapter) beginHistory(ctx context.Context, namespace string, metric aut
 		}
 	}
 	key.Metric = id.Name
-	selector, err := metav1.LabelSelectorAsSelector(id.Selector)
+	selector, err := textselector.From(id.Selector)
 	if err != nil {
 		return nil, nil, err
 	}
-	r, err := values.Begin(ctx, a.current.Load(), key, namespace, selector)
+	r, err := a.teams.Begin(ctx, teams.Request{Key: key, Namespace: namespace, Owner: owner, Selector: selector})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -79,6 +79,10 @@ func (a *Adapter) reload(data []byte, options rules.Options) error {
 		next.Close()
 		return err
 	}
+	if err := a.teams.Use(next); err != nil {
+		next.Close()
+		return err
+	}
 	a.current.Store(next)
 	old.Retire()
 	return nil

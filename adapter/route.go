@@ -27,7 +27,7 @@ func (a *Adapter) Route(ctx context.Context, namespace string, info provider.Cus
 	switch {
 	case known && a.gives(ctx, namespace, key):
 		return route.Local
-	case !a.Serves(group):
+	case !a.Serves(group) && !(known && a.teams.MayGive(namespace, key)):
 		return route.Elsewhere
 	}
 	return route.Unlisted
@@ -43,8 +43,8 @@ func (a *Adapter) keyOf(ctx context.Context, info provider.CustomMetricInfo) (ca
 }
 
 // gives reports whether a rule is known to give a metric in a namespace.
-func (a *Adapter) gives(ctx context.Context, _ string, key catalog.Key) bool {
-	return a.current.Load().Catalog.Gives(ctx, key)
+func (a *Adapter) gives(ctx context.Context, namespace string, key catalog.Key) bool {
+	return a.teams.Gives(namespace, key) || a.current.Load().Catalog.Gives(ctx, key)
 }
 
 // startProviders is for Serve alone. A command such as explain runs with a person's credentials, and must not

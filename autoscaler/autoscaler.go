@@ -32,6 +32,9 @@ type LocalMetrics = observe.LocalMetrics
 // History is what a LocalMetrics also implements if objectives are to start from its metrics' past.
 type History = observe.History
 
+// Queries is what a LocalMetrics also implements if Autoscalers are to have spec.queries.
+type Queries = observe.Queries
+
 // Options are the loop's settings.
 type Options struct {
 	Kube *rest.Config

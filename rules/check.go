@@ -38,7 +38,7 @@ func (r *Rule) Check() []Finding {
 		return []Finding{*broken}
 	}
 	c := &checker{Rule: r, exact: r.ExactSeries(), reported: map[Finding]bool{}}
-	if r.kind == customRule || r.kind == externalRule {
+	if (r.kind == customRule || r.kind == externalRule) && !r.literal {
 		c.checkSelector()
 		c.checkName()
 	}
@@ -152,7 +152,7 @@ func (c *checker) checkResources() {
 	case c.kind == customRule && len(first) == 0 && c.labelTemplate == nil:
 		c.fail("resources", "no label is mapped to a resource, so nothing is served",
 			"add resources.overrides for the namespace and the object, or move the rule to externalRules")
-	case c.CoreLabel("namespace", nil) != "":
+	case c.CoreLabel("namespace", nil) != "" || c.scope != nil:
 	case needsNamespace && servesWithout:
 		missing.Severity = SeverityWarning
 		missing.Cause += ", so only the cluster-scoped resources are served"

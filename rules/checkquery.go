@@ -59,13 +59,16 @@ func (r *Rule) sampleRequests() (requests []Request) {
 }
 
 func (c *checker) checkQuery() {
-	key := c.kind.queryKey()
+	key := c.queryKey()
 	requests := c.sampleRequests()
 	if c.defaultIf != nil {
 		c.parse("defaultIf", c.defaultIf, requests[0])
 	}
-	if c.External() {
+	if c.External() && !c.literal {
 		c.checkUseOfSelector(requests[0])
+	}
+	if c.scope != nil {
+		c.checkSharing(requests[0])
 	}
 	dropped, servesAnObject, servesNamespace := map[string]bool{}, false, false
 	for i, request := range requests {
@@ -196,10 +199,10 @@ func (c *checker) checkUseOfSelector(request Request) {
 
 // checkConfinement only warns: a query that names its namespace itself serves the right value there.
 func (c *checker) checkConfinement(expr parser.Expr, request Request) {
-	if request.Namespace == "" {
+	if request.Namespace == "" || c.scope != nil {
 		return
 	}
-	key, fix := c.kind.queryKey(), "put <<.LabelMatchers>> in each selector"
+	key, fix := c.queryKey(), "put <<.LabelMatchers>> in each selector"
 	scopes := scopes{}
 	if scopes.of(expr) == unconfined {
 		if c.External() {

@@ -39,7 +39,7 @@ func (c *checker) checkSpelling(key, query string) (misspelt bool) {
 // checkSeriesNames looks for a name that is probably not the one meant. A query may well read other series than
 // seriesQuery finds, so these are warnings.
 func (c *checker) checkSeriesNames(expr parser.Expr, request Request) {
-	key := c.kind.queryKey()
+	key := c.queryKey()
 	for difference := range nodesOf[*parser.BinaryExpr](expr) {
 		left, leftIsName := difference.LHS.(*parser.VectorSelector)
 		right, rightIsName := difference.RHS.(*parser.VectorSelector)
@@ -86,7 +86,7 @@ func (c *checker) checkCounters(expr parser.Expr, request Request) {
 		if name == request.Series && c.exact == nil {
 			name = "each series"
 		}
-		c.warn(c.kind.queryKey(), name+" is named like a counter, which only ever grows, and is read with no rate",
+		c.warn(c.queryKey(), name+" is named like a counter, which only ever grows, and is read with no rate",
 			"use rate(<<.Series>>{<<.LabelMatchers>>}[2m])")
 		return nil
 	})
@@ -145,12 +145,12 @@ func (c *checker) checkContainerSums(expr parser.Expr) {
 			return nil
 		}
 		cause, fix := countedTwice, `add container!="" as in `+onlyContainers
-		if c.Line == 0 {
+		if c.Line == 0 && c.scope == nil {
 			cause = "for the default container_* rules, " + cause
 			fix = "set rules.default: false, or override them in rules.custom with sum by (<<.GroupBy>>) (rate(" + onlyContainers + "[5m]))" +
 				" or, for a gauge, the query under \"The default rules\" in docs/rules.md"
 		}
-		c.warn(c.kind.queryKey(), cause, fix+"; leave container_network_* as it is, and halve the targets that were set to the doubled value")
+		c.warn(c.queryKey(), cause, fix+"; leave container_network_* as it is, and halve the targets that were set to the doubled value")
 		return nil
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bellows-k8s/bellows/internal/confine"
 	"github.com/bellows-k8s/bellows/internal/usageseries"
 )
 
@@ -29,7 +30,12 @@ type Config struct {
 	Backends []Backend
 	// Providers are the other metrics API servers that requests are passed on to.
 	Providers []*Provider
+	// Tenants is the policy for MetricRules and Autoscalers' queries.
+	Tenants confine.Policy
+	// Namespace is set if the rules are a MetricRule's, and not a rule file's.
+	Namespace string
 
+	options      Options
 	usageBackend string
 	usageNames   *usageseries.Names
 }
@@ -48,6 +54,9 @@ type ResourceQueries struct {
 
 // Options are settings that change what rules mean.
 type Options struct {
+	// RuleFile, if set, has the tenants policy for the MetricRules in a file. Namespace is for those that name none.
+	RuleFile  *Config
+	Namespace string
 	// RegexSelectorValues leaves the dots in a selector's in and notin values as wildcards.
 	RegexSelectorValues bool
 }
@@ -73,6 +82,7 @@ type (
 		Backends      []*Backend         `yaml:"backends"`
 		Providers     []*Provider        `yaml:"providers"`
 		Usage         *usageSpec         `yaml:"usage"`
+		Tenants       confine.Policy     `yaml:"tenants"`
 	}
 	ruleSpec struct {
 		SeriesQuery   string        `yaml:"seriesQuery"`
@@ -123,7 +133,7 @@ func Parse(data []byte, options Options) (*Config, error) {
 	case err != nil:
 		return nil, err
 	case len(documents) == 0:
-		return &Config{}, nil
+		return &Config{options: options}, nil
 	}
 	root := documents[0]
 	switch {
@@ -148,7 +158,7 @@ func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 		return nil, fileError(root.Line, fmt.Sprintf("the file has %d rules, and the limit is %d", count, maxRules),
 			"let one rule cover many series with a regex in seriesQuery")
 	}
-	config := &Config{}
+	config := &Config{options: options}
 	if err := config.compileBackends(spec.Backends, child(root, "backends")); err != nil {
 		return nil, err
 	}
@@ -156,6 +166,9 @@ func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 		return nil, err
 	}
 	if err := config.compileUsageSeries(spec.Usage, child(root, "usage")); err != nil {
+		return nil, err
+	}
+	if err := config.compileTenants(spec.Tenants, child(root, "tenants")); err != nil {
 		return nil, err
 	}
 	list := func(key string, specs []*ruleSpec, kind ruleKind) (rules []*Rule) {

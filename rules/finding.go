@@ -43,7 +43,7 @@ func (f *Finding) Error() string {
 // Where the rule lacks the key, the line is that of the nearest one above it.
 func (r *Rule) Finding(severity Severity, key, cause, fix string) Finding {
 	if key == "metricsQuery" {
-		key = r.kind.queryKey()
+		key = r.queryKey()
 	}
 	return *r.finding(severity, key, cause, fix)
 }

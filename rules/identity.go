@@ -14,6 +14,9 @@ func (r *Rule) Identity() string {
 		// The spec is plain data that came from YAML, so it can be written as YAML.
 		spec, _ := yaml.Marshal(r.spec)
 		meaning := fmt.Appendf(spec, "%d %q %q", r.kind, r.containerLabel, matcherList(r.backendMatchers))
+		if r.scope != nil {
+			meaning = fmt.Appendf(meaning, " %s %t", r.scope, r.literal)
+		}
 		r.identity = fmt.Sprintf("%x", sha256.Sum256(meaning))
 	})
 	return r.identity

@@ -99,7 +99,7 @@ func secondDocument(root *yaml.Node) error {
 	return fileError(root.Line, "a rule file has one YAML document, and a second starts here", "remove the --- and join the lists")
 }
 
-var ruleFileKeys = []string{"rules", "externalRules", "resourceRules", "backends", "usage"}
+var ruleFileKeys = []string{"rules", "externalRules", "resourceRules", "backends", "usage", "tenants"}
 
 // Other charts have a key called providers too, so it is not among the keys that are taken from their values.
 func mayBeRuleFile(root *yaml.Node) bool {
@@ -118,6 +118,9 @@ func (l *locator) searchAll(nodes []*yaml.Node) error {
 func (l *locator) search(node *yaml.Node) error {
 	section := child(node, "rules")
 	switch {
+	case yamltree.Text(node, "kind") == "MetricRule" && hasAny(node, "spec", "metadata"):
+		spec := cmp.Or(yamltree.Get(node, "spec"), &yaml.Node{Kind: yaml.MappingNode, Line: node.Line})
+		l.sources = append(l.sources, source{root: spec, metricRule: node})
 	case node.Kind == yaml.ScalarNode && holdsRules(node.Value):
 		return l.searchText(node, node.Value, l.searchFile)
 	case node.Kind != yaml.MappingNode:
@@ -251,7 +254,7 @@ func (l *locator) addValues(values *yaml.Node) {
 	if l.templated {
 		yamltree.Walk(values, func(node *yaml.Node) { node.Value = withoutPlaceholders(node.Value) })
 	}
-	l.sources = append(l.sources, source{values, true})
+	l.sources = append(l.sources, source{root: values, isValues: true})
 }
 
 // searchRelease is for a release of the chart that writes no rules of its own: it has the default ones, or has them elsewhere.

@@ -52,6 +52,9 @@ func (r *Rule) DefaultIf(request Request) (string, error) {
 
 // renderForBackend adds the backend's matchers to every selector, also those that do not use .LabelMatchers.
 func (r *Rule) renderForBackend(t *queryTemplate, request Request) (string, error) {
+	if r.scope != nil {
+		return r.renderConfined(t, request)
+	}
 	query, err := r.render(t, request)
 	if err != nil || len(r.backendMatchers) == 0 {
 		return query, err
@@ -88,11 +91,17 @@ func (r *Rule) render(t *queryTemplate, request Request, extraMatchers ...string
 
 // renderCounting leaves in run what the template cost.
 func (r *Rule) renderCounting(run *execution, t *queryTemplate, request Request, extraMatchers ...string) (string, error) {
+	if r.literal {
+		return t.text, nil
+	}
 	terms, err := termsOf(request, r.options)
 	if err != nil {
 		return "", err
 	}
 	variables := templateVariables{Series: request.Series, LabelValuesByName: map[string]requestText{}}
+	if r.scope != nil && t.splicesValues {
+		variables.LabelValuesByName[r.scope.Label] = requestText(r.scope.Namespace)
+	}
 	matchers := make([]string, len(terms))
 	for i, term := range terms {
 		if err := term.check(t.splicesValues); err != nil {
@@ -167,7 +176,7 @@ func dropDanglingCommas(query string) string {
 type term struct {
 	label, operator string
 	values          []string
-	// wildcard leaves the values of a regex unescaped.
+	// wildcard leaves the dots in the values of a regex unescaped, and trusted everything.
 	wildcard bool
 	trusted  bool
 }
@@ -197,7 +206,7 @@ func termsOf(request Request, options Options) (terms []term, _ error) {
 		terms = append(terms, term{label: request.NamespaceLabel, operator: "=", values: []string{request.Namespace}})
 	}
 	if request.ObjectPattern != "" {
-		terms = append(terms, term{label: request.ObjectLabel, operator: "=~", values: []string{request.ObjectPattern}, wildcard: true, trusted: true})
+		terms = append(terms, term{label: request.ObjectLabel, operator: "=~", values: []string{request.ObjectPattern}, trusted: true})
 	} else if request.ObjectLabel != "" {
 		operator := "="
 		if len(request.Objects) > 1 {
@@ -208,7 +217,7 @@ func termsOf(request Request, options Options) (terms []term, _ error) {
 	return terms, nil
 }
 
-var spliceable = regexp.MustCompile(`^[\pL\pN_.:@-]*$`)
+var spliceable = regexp.MustCompile(`^[\pL\pN_.:@/-]*$`)
 
 func (t term) check(spliced bool) error {
 	for _, value := range t.values {
@@ -225,8 +234,11 @@ func (t term) String() string {
 		if i > 0 {
 			value.WriteByte('|')
 		}
-		if strings.HasSuffix(t.operator, "~") && !t.wildcard {
+		if strings.HasSuffix(t.operator, "~") && !t.trusted {
 			v = regexp.QuoteMeta(v)
+			if t.wildcard {
+				v = strings.ReplaceAll(v, `\.`, ".")
+			}
 		}
 		value.WriteString(v)
 	}

@@ -141,8 +141,12 @@ func (r *Rule) CoreLabel(singular string, carried []string) string {
 	return label
 }
 
-// Namespaced reports whether the rule's queries are confined to the request's namespace.
+// Namespaced reports whether .LabelMatchers has the request's namespace. A team's rule is confined in any
+// case, and so need not map it.
 func (r *Rule) Namespaced() bool {
+	if r.scope != nil && r.CoreLabel("namespace", nil) == "" {
+		return false
+	}
 	return r.kind != externalRule || r.spec.Resources.Namespaced == nil || *r.spec.Resources.Namespaced
 }
 

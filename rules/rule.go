@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bellows-k8s/bellows/internal/confine"
 )
 
 var promql = parser.NewParser(parser.Options{EnableExperimentalFunctions: true})
@@ -46,6 +48,13 @@ type Rule struct {
 	node    *yaml.Node
 	options Options
 
+	// scope is set for a team's rule, and owner then names the object that has it.
+	scope            *confine.Scope
+	owner            string
+	confinedSelector []*labels.Matcher
+	// literal is true if the queries are plain PromQL, not templates.
+	literal bool
+
 	identify sync.Once
 	identity string
 
@@ -62,14 +71,22 @@ type Rule struct {
 }
 
 func (c *Config) newRule(id string, kind ruleKind, spec ruleSpec, node *yaml.Node, options Options) *Rule {
-	r := &Rule{
-		ID: id, Line: node.Line, Backend: cmp.Or(spec.Backend, DefaultBackend), Default: spec.Default,
-		kind: kind, spec: spec, node: node, options: options,
-	}
+	r := uncompiled(id, kind, spec, node, options)
 	steps := []func() error{func() error { return r.useBackend(c) }, r.compileQueries, r.compileResources}
 	if kind == customRule || kind == externalRule {
 		steps = append(steps, r.compileSelector, r.compileNaming)
 	}
+	return r.compile(steps...)
+}
+
+func uncompiled(id string, kind ruleKind, spec ruleSpec, node *yaml.Node, options Options) *Rule {
+	return &Rule{
+		ID: id, Line: node.Line, Backend: cmp.Or(spec.Backend, DefaultBackend), Default: spec.Default,
+		kind: kind, spec: spec, node: node, options: options,
+	}
+}
+
+func (r *Rule) compile(steps ...func() error) *Rule {
 	for _, step := range steps {
 		if r.Err = step(); r.Err != nil {
 			break
@@ -82,10 +99,20 @@ func (c *Config) newRule(id string, kind ruleKind, spec ruleSpec, node *yaml.Nod
 func (r *Rule) External() bool { return r.kind == externalRule }
 
 func (r *Rule) String() string {
-	if r.Line == 0 {
+	switch {
+	case r.owner != "":
+		return r.ID + " of " + r.owner
+	case r.Line == 0:
 		return r.ID
 	}
 	return fmt.Sprintf("%s (line %d)", r.ID, r.Line)
+}
+
+func (r *Rule) queryKey() string {
+	if r.literal {
+		return "query"
+	}
+	return r.kind.queryKey()
 }
 
 // finding makes a finding on the line of a key, given as a dotted path from the rule.
@@ -101,7 +128,7 @@ func (r *Rule) finding(severity Severity, path, cause, fix string) *Finding {
 }
 
 func (r *Rule) compileQueries() (err error) {
-	key := r.kind.queryKey()
+	key := r.queryKey()
 	if strings.TrimSpace(r.spec.MetricsQuery) == "" {
 		return r.finding(SeverityError, key, key+" is missing", "add one such as sum(<<.Series>>{<<.LabelMatchers>>}) by (<<.GroupBy>>)")
 	}

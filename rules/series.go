@@ -48,20 +48,40 @@ func (r *Rule) SelectorWith(label string) (string, bool) {
 		return r.spec.SeriesQuery, false
 	}
 	matchers := slices.Concat(r.selector, r.backendMatchers)
-	if label != "" && !r.requires(label) {
+	if r.scope != nil {
+		matchers = slices.Clone(r.confinedSelector)
+	}
+	if label != "" && !r.requires(label) && (r.scope == nil || !requires(matchers, label)) {
 		matchers = append(matchers, labels.MustNewMatcher(labels.MatchNotEqual, label, ""))
 	}
 	// Some backends refuse a regex on the name, and one name needs none.
-	if names := r.ExactSeries(); len(names) == 1 {
+	// A team's selector stays as it was confined.
+	if names := r.ExactSeries(); len(names) == 1 && r.scope == nil {
 		matchers = slices.DeleteFunc(matchers, func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel })
 		matchers = slices.Insert(matchers, 0, labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, names[0]))
 	}
 	return "{" + matcherList(matchers) + "}", true
 }
 
+// SelectorOf returns the selector for the rule's series of one name in one namespace. They must carry objectLabel, unless that is empty.
+func (r *Rule) SelectorOf(series, objectLabel, namespaceLabel, namespace string) string {
+	matchers := slices.DeleteFunc(slices.Concat(r.selector, r.backendMatchers), func(m *labels.Matcher) bool {
+		return m.Name == model.MetricNameLabel
+	})
+	if objectLabel != "" {
+		matchers = append(matchers, labels.MustNewMatcher(labels.MatchNotEqual, objectLabel, ""))
+	}
+	return "{" + matcherList(append(matchers,
+		labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, series),
+		labels.MustNewMatcher(labels.MatchEqual, namespaceLabel, namespace),
+	)) + "}"
+}
+
 // requires reports whether every series that the rule finds carries a label.
-func (r *Rule) requires(label string) bool {
-	return slices.ContainsFunc(r.selector, func(m *labels.Matcher) bool { return m.Name == label && !m.Matches("") })
+func (r *Rule) requires(label string) bool { return requires(r.selector, label) }
+
+func requires(matchers []*labels.Matcher, label string) bool {
+	return slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return m.Name == label && !m.Matches("") })
 }
 
 func matcherList(matchers []*labels.Matcher) string {
@@ -165,6 +185,9 @@ func (r *Rule) MetricName(series string) (string, bool) {
 }
 
 var groupReference = regexp.MustCompile(`\$\$|\$\{(\w+)\}|\$(\w+)`)
+
+// HasFixedNames reports whether the rule's own text says which names it gives.
+func (r *Rule) HasFixedNames() bool { return len(r.certainNames()) > 0 }
 
 // MayServe reports whether some series could get this name from the rule, in any case.
 func (r *Rule) MayServe(metric string) bool {

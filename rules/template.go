@@ -15,6 +15,8 @@ var (
 // queryTemplate is a metricsQuery, with a guard on each place where it splices in a request's text.
 type queryTemplate struct {
 	*boundedTemplate
+	// text stands in for all else in a literal rule.
+	text string
 	// splicesValues is true if unescaped text from the request can reach the query.
 	splicesValues bool
 	// plain is true if the template only substitutes, so that one rendering shows the shape of all, and
@@ -23,6 +25,9 @@ type queryTemplate struct {
 }
 
 func (r *Rule) compileTemplate(key, text string) (*queryTemplate, error) {
+	if r.literal {
+		return &queryTemplate{text: text}, nil
+	}
 	if helmAction.MatchString(text) {
 		return nil, r.finding(SeverityError, key, key+" uses {{ }}, which would reach the backend as it stands", "write <<.Series>>, with << >>")
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,6 +23,10 @@ func ParseWrapped(data []byte, options Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Beside a rule file, MetricRules are just more manifests.
+	if files := ruleFilesAmong(sources); len(files) > 0 {
+		sources = files
+	}
 	if len(sources) > 1 {
 		lines := make([]string, len(sources))
 		for i, s := range sources {
@@ -33,13 +38,19 @@ func ParseWrapped(data []byte, options Options) (*Config, error) {
 	return sources[0].compile(options, workFor(data))
 }
 
-// ParseAll is ParseWrapped for a file that may hold several sets of rules, such as one for each cluster.
+// ParseAll is ParseWrapped for a file that may hold several sets of rules, such as one for each cluster. Each MetricRule is one.
 func ParseAll(data []byte, options Options) ([]*Config, error) {
 	sources, err := locate(data)
 	if err != nil {
 		return nil, err
 	}
 	configs, budget := make([]*Config, len(sources)), workFor(data)
+	if files := ruleFilesAmong(sources); len(files) == 1 && len(sources) > 1 && options.RuleFile == nil {
+		options.RuleFile, err = files[0].compile(options, workFor(data))
+		if err != nil {
+			return nil, err
+		}
+	}
 	for i, s := range sources {
 		configs[i], err = s.compile(options, budget)
 		if err != nil {
@@ -54,9 +65,20 @@ type source struct {
 	root *yaml.Node
 	// isValues is true if root is the chart's values, and false if it is a rule file.
 	isValues bool
+	// metricRule, if set, is the MetricRule whose spec root is.
+	metricRule *yaml.Node
+}
+
+func ruleFilesAmong(sources []source) []source {
+	return slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return s.metricRule != nil })
 }
 
 func (s source) compile(options Options, budget *work) (*Config, error) {
+	if s.metricRule != nil {
+		namespace := cmp.Or(yamltree.Text(s.metricRule, "metadata", "namespace"), options.Namespace, "default")
+		file := cmp.Or(options.RuleFile, &Config{options: options})
+		return file.compileMetricRule(s.root, namespace, yamltree.Text(s.metricRule, "metadata", "name"), budget)
+	}
 	if s.isValues {
 		return compileValues(s.root, options, budget)
 	}
@@ -114,6 +136,7 @@ func compileValues(values *yaml.Node, options Options, budget *work) (*Config, e
 	addEntry(file, "backends", child(values, "backends"))
 	addEntry(file, "providers", child(values, "providers"))
 	addEntry(file, "usage", child(values, "usage"))
+	addEntry(file, "tenants", child(values, "tenants"))
 	config, err := compile(file, options, budget)
 	if err != nil || !withDefaults {
 		return config, err

@@ -46,8 +46,10 @@ type Options struct {
 	// Timeout limits each query.
 	Timeout              time.Duration
 	AllowPartialResponse bool
-	HTTP                 config.HTTPClientConfig
-	SigV4                *sigv4.SigV4Config
+	// MaxReply, if set, is a lower limit in bytes on replies other than those to range queries.
+	MaxReply int
+	HTTP     config.HTTPClientConfig
+	SigV4    *sigv4.SigV4Config
 	// Kube lends its credentials and TLS settings where HTTP has none.
 	Kube *rest.Config
 }

@@ -1,6 +1,7 @@
 package prom
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -44,6 +45,8 @@ type Error struct {
 
 	// hint is a part of the cause that is safe to show.
 	hint string
+	// limit is the size that a reply has passed.
+	limit int
 }
 
 func (e *Error) Error() string {
@@ -59,7 +62,7 @@ func (e *Error) Error() string {
 		Refused:       "refused the query",
 		ServerError:   "failed",
 		BadReply:      "sent a reply that is cut off or is not a query result",
-		ReplyTooLarge: fmt.Sprintf("sent a reply larger than the limit of %d MiB", maxReply>>20),
+		ReplyTooLarge: fmt.Sprintf("sent a reply larger than the limit of %d MiB", cmp.Or(e.limit, maxReply)>>20),
 		Partial:       "has only a part of the data (a partial response)",
 		Misconfigured: "cannot be asked: its certificates or credentials cannot be read",
 	}[e.Reason]

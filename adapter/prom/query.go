@@ -2,6 +2,7 @@ package prom
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -80,12 +81,16 @@ func (e *envelope) check(allowPartial bool) error {
 // fetch makes a request and passes the reply's data to use.
 func fetch[Data any](ctx context.Context, c *Client, endpoint string, params url.Values, use func(Data) error) error {
 	return c.call(ctx, endpoint, params, func(body io.Reader) error {
-		text, err := io.ReadAll(io.LimitReader(body, maxReply+1))
+		limit := maxReply
+		if endpoint != "query_range" {
+			limit = cmp.Or(c.options.MaxReply, maxReply)
+		}
+		text, err := io.ReadAll(io.LimitReader(body, int64(limit)+1))
 		if err != nil {
 			return err
 		}
-		if len(text) > maxReply {
-			return &Error{Reason: ReplyTooLarge}
+		if len(text) > limit {
+			return &Error{Reason: ReplyTooLarge, limit: limit}
 		}
 		var reply struct {
 			envelope

@@ -13,10 +13,12 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/internal/team"
 )
 
 // assumedLoad is how full a pod is taken to be at its target, where nothing gives its capacity.
@@ -106,6 +108,9 @@ func NewScenario(a *v1alpha1.Autoscaler, model Model) (*Scenario, error) {
 
 // Metric returns the metric that a trace must be of.
 func (s *Scenario) Metric() autoscalingv2.MetricSpec { return s.metric.Spec }
+
+// Query returns the entry of spec.queries that the metric reads, or nil, and the metric's selector.
+func (s *Scenario) Query() (*team.Query, labels.Selector) { return s.metric.Query, s.metric.Selector }
 
 var soundsLikeLatency = regexp.MustCompile(`(?i)latency|duration|response_time|quantile|(^|[_:])p(50|9\d+)($|[_:])`)
 

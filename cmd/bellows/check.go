@@ -11,10 +11,12 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/adapter"
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/compare"
+	"github.com/bellows-k8s/bellows/internal/metricrules"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
@@ -24,6 +26,7 @@ type checkFlags struct {
 	output          outputFormat
 	cluster, strict bool
 	tolerance       float64
+	config          string
 }
 
 type checkReport struct {
@@ -44,7 +47,7 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check FILE",
 		Short: "Find mistakes in rules",
 		Long: `Find mistakes in a rule file, Helm values, or manifests that hold either, such as a ConfigMap, a Flux
-HelmRelease or an Argo CD Application. FILE may be - for standard input.
+HelmRelease or an Argo CD Application. FILE may also hold MetricRules, or be - for standard input.
 
 With --prometheus-url it also runs each rule's query for a real object.
 
@@ -69,8 +72,9 @@ It exits with 0 if there is no error, 1 if there is, and 2 if it could not run.`
 	}
 	fs := cmd.Flags()
 	f.register(fs, "", defaultQueryTimeout)
-	f.kube.register(fs, "compare only the HPAs of this namespace")
+	f.kube.register(fs, "the namespace of a MetricRule that names none; with --cluster, compare only its HPAs")
 	f.output.register(cmd)
+	fs.StringVar(&f.config, "config", "", "rule file or Helm values whose tenants policy applies to MetricRules in FILE")
 	fs.BoolVar(&f.strict, "strict", false, "fail on warnings too")
 	fs.BoolVar(&f.cluster, "cluster", false, "compare each live HPA metric, as served now, with what these rules give; only reads")
 	fs.Float64Var(&f.tolerance, "tolerance", 0.05, "relative difference that --cluster lets pass")
@@ -83,14 +87,23 @@ func (f *checkFlags) check(cmd *cobra.Command, path string) (*checkReport, error
 	if err != nil {
 		return nil, err
 	}
-	configs, err := rules.ParseAll(data, f.rules)
+	options := f.rules
+	options.Namespace = f.kube.namespace
+	if f.config != "" {
+		options.RuleFile, err = f.readRules(cmd.InOrStdin(), f.config)
+		if err != nil {
+			return nil, err
+		}
+	}
+	configs, err := rules.ParseAll(data, options)
 	if finding, ok := errors.AsType[*rules.Finding](err); ok {
 		r.add(*finding)
 	} else if err != nil {
 		return nil, err
 	}
-	if f.cluster && len(configs) > 1 {
-		return nil, fmt.Errorf("%s holds %d sets of rules, and --cluster compares one", path, len(configs))
+	files := slices.DeleteFunc(slices.Clone(configs), func(config *rules.Config) bool { return config.Namespace != "" })
+	if f.cluster && len(configs) > 0 && len(files) != 1 {
+		return nil, fmt.Errorf("%s holds %d sets of rules other than MetricRules, and --cluster compares one", path, len(files))
 	}
 	for _, config := range configs {
 		r.add(config.Check()...)
@@ -136,8 +149,23 @@ func (f *checkFlags) checkLive(ctx context.Context, config *rules.Config, r *che
 	}
 	r.Rules = append(r.Rules, yields...)
 	r.add(findings...)
-	if f.cluster {
+	if f.cluster && config.Namespace == "" {
+		if err := addMetricRules(ctx, kube, f.kube.namespace, metrics); err != nil {
+			return err
+		}
 		r.Comparisons, err = compare.HPAs(ctx, kube, f.kube.namespace, compare.Rules{Adapter: metrics, File: config}, f.tolerance)
+	}
+	return err
+}
+
+// addMetricRules gives an adapter the cluster's MetricRules, if it has the CRD and the caller may list them.
+func addMetricRules(ctx context.Context, kube *rest.Config, namespace string, metrics *adapter.Adapter) error {
+	objects, err := metricrules.List(ctx, kube, namespace)
+	for _, o := range objects {
+		metrics.Teams().Put(o.MetricRule)
+	}
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return nil
 	}
 	return err
 }

@@ -29,8 +29,11 @@ type historyFlags struct {
 
 type historyPoint = prom.Point
 
-// The loop finds this interface at run time, so nothing else would notice if the adapter lost it.
-var _ autoscaler.History = (*adapter.Adapter)(nil)
+// The loop finds these interfaces at run time, so nothing else would notice if the adapter lost one.
+var (
+	_ autoscaler.History = (*adapter.Adapter)(nil)
+	_ autoscaler.Queries = (*adapter.Adapter)(nil)
+)
 
 func (h *historyFlags) register(fs *pflag.FlagSet) {
 	h.adapterFlags.register(fs, "", 2*time.Minute)
@@ -39,7 +42,7 @@ func (h *historyFlags) register(fs *pflag.FlagSet) {
 	fs.Var(&h.step, "step", "resolution of that history")
 	fs.StringVar(&h.query, "query", "", "PromQL for the total load; several rows are summed")
 	fs.StringVar(&h.config, "config", "", "rule file, ConfigMap or Helm values, to fetch the manifest's own metric in place of --query")
-	fs.StringVarP(&h.namespace, "namespace", "n", "", "the workload's namespace, for --config, if the manifest has none")
+	fs.StringVarP(&h.namespace, "namespace", "n", "", "the workload's namespace, for --config or its own query, if the manifest has none")
 }
 
 func (h *historyFlags) given() bool {
@@ -49,8 +52,9 @@ func (h *historyFlags) given() bool {
 // fetch returns the past load. If the scenario has only a guess of a pod's capacity, it also gives it an estimate.
 func (h *historyFlags) fetch(ctx context.Context, a *v1alpha1.Autoscaler, scenario *simulate.Scenario) (load []historyPoint, err error) {
 	since, step := time.Duration(h.since), time.Duration(h.step)
+	ownQuery, selector := scenario.Query()
 	switch {
-	case (h.query == "") == (h.config == ""):
+	case (h.query != "" && h.config != "") || (h.query == "" && h.config == "" && ownQuery == nil):
 		return nil, errors.New("give either --query, or --config with the rule file")
 	case step < time.Second || since < step:
 		return nil, errors.New("--step must be at least 1s, and --since at least one step")
@@ -58,6 +62,7 @@ func (h *historyFlags) fetch(ctx context.Context, a *v1alpha1.Autoscaler, scenar
 		return nil, fmt.Errorf("that is %d points, and the limit is %d; use a longer --step", since/step, simulate.MaxPoints)
 	}
 	parsed := &rules.Config{}
+	h.rules.Namespace = cmp.Or(h.namespace, a.Namespace)
 	if h.config != "" {
 		if parsed, err = h.readRules(os.Stdin, h.config); err != nil {
 			return nil, err
@@ -73,6 +78,8 @@ func (h *historyFlags) fetch(ctx context.Context, a *v1alpha1.Autoscaler, scenar
 	namespace, workload, metric := cmp.Or(h.namespace, a.Namespace, metav1.NamespaceDefault), a.Spec.ScaleTargetRef, scenario.Metric()
 	if h.query != "" {
 		load, err = metrics.QueryHistory(ctx, h.query, span)
+	} else if ownQuery != nil {
+		load, err = metrics.OwnQueryHistory(ctx, namespace, *ownQuery, selector, span)
 	} else if _, _, err = metrics.Survey(ctx); err == nil {
 		load, err = metrics.History(ctx, namespace, workload, metric, span)
 	}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/adapter"
 	"github.com/bellows-k8s/bellows/autoscaler"
+	"github.com/bellows-k8s/bellows/internal/metricrules"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
@@ -86,6 +87,9 @@ func serve(cmd *cobra.Command, f *serveFlags) error {
 	defer stop()
 	metrics, err := adapter.New(background, parsed, options)
 	if err != nil {
+		return err
+	}
+	if err := metricrules.Follow(background, options.Kube, metrics.Teams()); err != nil {
 		return err
 	}
 	if f.metricsAddress != "" {

@@ -32,6 +32,14 @@ providers: []
 # The series from which pods are sized, if not cAdvisor's: backend, cpu, memory, namespaceLabel, podLabel, containerLabel.
 usage: {}
 
+# What teams' MetricRules and spec.queries may read. By default, the series of their own namespace on the default backend.
+# enabled: true
+# namespaceLabel: namespace
+# shared: ['kafka_consumergroup_lag{job="kafka"}']
+# backends: [default]
+# limits: {rules: 200, queries: 2000, range: 1d, queryLength: 8192}
+tenants: {}
+
 rules:
   # The catch-all rules of files/default-rules.yaml. Discovery is cheaper without them.
   default: true
@@ -49,7 +57,7 @@ rules:
 restartOnRuleChange: false
 
 # The API groups to register. Unset: if the values above have rules or a provider for it. true: always, as
-# rules.existing may need. false: never, which leaves the group to KEDA or metrics-server.
+# rules.existing or HPAs on MetricRules may need. false: never, which leaves the group to KEDA or metrics-server.
 # loopOnly, for custom and external: never, but Autoscalers still read the group's rules.
 apis:
   custom:
@@ -186,8 +194,10 @@ rbac:
   # The external metrics that the stock HPA controller is granted.
   externalMetrics:
     resources: ["*"]
-  # Add Autoscalers, and `kubectl top`, to the built-in view, edit and admin roles.
+  # Add Autoscalers, MetricRules and `kubectl top` to the built-in view, edit and admin roles.
   aggregateRoles: true
+  # Also let edit and admin read their namespace's custom and external metrics, unless tenants.enabled is false.
+  editorsReadMetrics: true
   # More rules for Bellows's account, such as list and watch on what rules.existing names.
   extraRules: []
 serviceAccount:

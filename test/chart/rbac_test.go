@@ -51,18 +51,20 @@ func withVerbs(grants []string, verbs ...string) []string {
 	return slices.DeleteFunc(grants, func(grant string) bool { return !slices.Contains(verbs, strings.Fields(grant)[0]) })
 }
 
-func TestWritesNeedTheLoop(t *testing.T) {
+func TestWritesOtherThanAMetricRulesStatusNeedTheLoop(t *testing.T) {
 	writes := func(values string) []string {
 		return withVerbs(render(t, values).grants(t, "bellows"), "create", "update", "patch", "delete", "deletecollection", "*")
 	}
+	const ruleStatus = "update metricrules/status.autoscaling.bellows.io"
 	reporting := []string{
+		ruleStatus,
 		"update autoscalers/status.autoscaling.bellows.io", "create events", "patch events",
 		"create leases.coordination.k8s.io", "update leases.coordination.k8s.io named bellows",
 	}
 	assert.ElementsMatch(t, reporting, writes("autoscaler: {dryRun: true}"))
 	assert.ElementsMatch(t, append(reporting, "update */scale.*"), writes(""))
 	assert.ElementsMatch(t, append(reporting, "update */scale.*", "update horizontalpodautoscalers/status.autoscaling"), writes("autoscaler: {manageHPAs: true}"))
-	assert.Empty(t, writes("autoscaler: {enabled: false, manageHPAs: true}"))
+	assert.Equal(t, []string{ruleStatus}, writes("autoscaler: {enabled: false, manageHPAs: true}"))
 	assert.NotContains(t, render(t, "autoscaler: {enabled: false}").grants(t, "bellows"), "get */scale.*")
 }
 
@@ -94,10 +96,10 @@ func TestTheAccountWatchesWhatTheRulesName(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var watched []string
-			for _, grant := range withVerbs(render(t, c.values+"\nautoscaler: {enabled: false}").grants(t, "bellows"), "watch") {
+			for _, grant := range withVerbs(render(t, c.values+"\nautoscaler: {enabled: false}\ntenants: {enabled: false}").grants(t, "bellows"), "watch") {
 				watched = append(watched, strings.TrimPrefix(grant, "watch "))
 			}
-			assert.ElementsMatch(t, c.watched, watched)
+			assert.ElementsMatch(t, append(c.watched, "metricrules.autoscaling.bellows.io"), watched)
 		})
 	}
 }
@@ -117,4 +119,18 @@ func TestViewersReadAutoscalersAndEditorsWriteThem(t *testing.T) {
 	assert.Contains(t, aggregated(r, "edit"), "create autoscalers.autoscaling.bellows.io")
 	assert.NotContains(t, aggregated(r, "edit"), "update autoscalers/status.autoscaling.bellows.io")
 	assert.Empty(t, aggregated(render(t, "rbac: {aggregateRoles: false}"), "view"))
+
+	const writeRules, readMetrics = "create metricrules.autoscaling.bellows.io", "list *.external.metrics.k8s.io"
+	assert.Contains(t, aggregated(r, "view"), "list metricrules.autoscaling.bellows.io")
+	assert.NotContains(t, aggregated(r, "view"), readMetrics)
+	assert.NotContains(t, aggregated(r, "edit"), "update metricrules/status.autoscaling.bellows.io")
+	assert.Subset(t, aggregated(render(t, "autoscaler: {enabled: false}"), "edit"), []string{writeRules, readMetrics})
+	assert.NotContains(t, aggregated(render(t, "rbac: {editorsReadMetrics: false}"), "edit"), readMetrics)
+	off := aggregated(render(t, "tenants: {enabled: false}"), "edit")
+	assert.NotContains(t, off, writeRules)
+	assert.NotContains(t, off, readMetrics)
+}
+
+func TestTheAccountWatchesWhatMetricRulesUsuallyName(t *testing.T) {
+	assert.Subset(t, render(t, "rules: {default: false}\nautoscaler: {enabled: false}").grants(t, "bellows"), []string{"watch pods", "watch services"})
 }

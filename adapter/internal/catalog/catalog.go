@@ -6,6 +6,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -31,6 +32,14 @@ func (k Key) String() string {
 	return k.Resource.String() + "/" + k.Metric
 }
 
+func (k Key) compare(other Key) int {
+	return cmp.Or(
+		cmp.Compare(k.Resource.Resource, other.Resource.Resource),
+		cmp.Compare(k.Resource.Group, other.Resource.Group),
+		cmp.Compare(k.Metric, other.Metric),
+	)
+}
+
 // Binding is what a metric stands for.
 type Binding struct {
 	Key
@@ -47,11 +56,15 @@ type Options struct {
 	// RefreshResources brings Resolve up to date.
 	RefreshResources func(context.Context) error
 	Interval, MaxAge time.Duration
+	// OnDemand lists nothing until somebody asks (ondemand.go). Listed, if set, is called after a list.
+	OnDemand bool
+	Listed   func()
 }
 
 // Catalog lists the metrics of one set of rules.
 type Catalog struct {
 	*history
+	options  Options
 	rules    []*rules.Rule
 	sources  map[sourceKey]*source
 	sourceOf map[*rules.Rule]*source
@@ -73,7 +86,9 @@ type history struct {
 // Start lists the rules' series, and again at intervals until ctx ends or the catalog is closed.
 // previous may be nil. It must not be closed yet, and what it knows is served until the new lists come.
 func Start(ctx context.Context, all []*rules.Rule, options Options, previous *Catalog) *Catalog {
-	c := &Catalog{rules: all, sources: map[sourceKey]*source{}, sourceOf: map[*rules.Rule]*source{}, ready: make(chan struct{})}
+	c := &Catalog{
+		options: options, rules: all, sources: map[sourceKey]*source{}, sourceOf: map[*rules.Rule]*source{}, ready: make(chan struct{}),
+	}
 	if previous == nil {
 		previous = &Catalog{history: &history{misses: newMisses(), started: c.ready}}
 	}
@@ -82,7 +97,7 @@ func Start(ctx context.Context, all []*rules.Rule, options Options, previous *Ca
 	for key, s := range previous.sources {
 		callers[key.backend] = s.caller
 	}
-	groups := groupBySource(all, options.Backends)
+	groups := groupBySource(all, options)
 	known := previous.knowledgeFor(groups)
 	for key, own := range groups {
 		s := previous.sources[key]
@@ -109,11 +124,14 @@ func Start(ctx context.Context, all []*rules.Rule, options Options, previous *Ca
 }
 
 // groupBySource gathers the working rules that have the same backend and selector.
-func groupBySource(all []*rules.Rule, backends map[string]*share.Backend) map[sourceKey][]*rules.Rule {
+func groupBySource(all []*rules.Rule, options Options) map[sourceKey][]*rules.Rule {
 	bySelector := map[sourceKey][]*rules.Rule{}
 	for _, rule := range all {
 		if rule.Err == nil {
-			key := sourceKey{backend: backends[rule.Backend], selector: rule.Selector()}
+			key := sourceKey{backend: options.Backends[rule.Backend], selector: rule.Selector()}
+			if options.OnDemand {
+				key.identities = rule.Identity()
+			}
 			bySelector[key] = append(bySelector[key], rule)
 		}
 	}

@@ -23,15 +23,11 @@ const (
 // For a metric that is not listed it looks again, less and less often. The error is that of a rule
 // which might have given the metric.
 func (c *Catalog) Find(ctx context.Context, key Key) (Binding, bool, error) {
-	select {
-	case <-c.started:
-	default:
-		// A rule that has yet to answer could take the name from one that has.
-		if err := c.await(ctx, key, func(s *source) <-chan struct{} { return s.firstList }); err != nil {
-			return Binding{}, false, err
-		}
+	if err := c.AwaitFirstList(ctx, key); err != nil {
+		return Binding{}, false, err
 	}
 	if binding, ok := c.merge().find(key); ok {
+		c.sourceOf[binding.Rule].renewIfOld()
 		return binding, true, nil
 	}
 	since := c.misses.note(key)
@@ -44,6 +40,17 @@ func (c *Catalog) Find(ctx context.Context, key Key) (Binding, bool, error) {
 		err = cmp.Or(c.sourceOf[rule].current().err, err)
 	}
 	return Binding{}, false, err
+}
+
+// AwaitFirstList waits, at start-up only, for the rules that could give a name. One that has yet to answer
+// could take it from one that has.
+func (c *Catalog) AwaitFirstList(ctx context.Context, key Key) error {
+	select {
+	case <-c.started:
+		return nil
+	default:
+		return c.await(ctx, key, func(s *source) <-chan struct{} { return s.firstList })
+	}
 }
 
 // Candidates returns the working rules that could give a metric of this name.

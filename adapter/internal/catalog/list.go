@@ -31,6 +31,9 @@ type listing struct {
 // list asks the label index, which moves kilobytes where the series themselves are megabytes.
 // Where the backend refuses or ignores match[] there, it streams the series.
 func (s *listing) list(ctx context.Context) (seriesLabels, error) {
+	if s.declared != nil {
+		return s.declared, nil
+	}
 	if _, narrowable := s.rules[0].SelectorWith(""); !narrowable {
 		return s.listBySeries(ctx)
 	}

@@ -1,10 +1,10 @@
 package catalog
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bellows-k8s/bellows/rules"
 )
@@ -19,6 +19,8 @@ type merged struct {
 	declared, declaredInLowerCase map[declaredName]bool
 	keys                          []Key
 	clashes                       []rules.Finding
+	// claims is worked out only if a team has a rule.
+	claims func() map[Key][]Binding
 }
 
 type declaredName struct {
@@ -49,6 +51,7 @@ func (c *Catalog) merge() *merged {
 		return old
 	}
 	m := &merged{changes: changes, byKey: map[Key]Binding{}, byLowerCase: map[Key]Binding{}}
+	m.claims = sync.OnceValue(c.bindingsByName)
 	if old != nil {
 		m.declared, m.declaredInLowerCase = old.declared, old.declaredInLowerCase
 	} else {
@@ -62,13 +65,7 @@ func (c *Catalog) merge() *merged {
 			m.add(rule, c.sourceOf[rule].current())
 		}
 	}
-	m.keys = slices.SortedFunc(maps.Keys(m.byKey), func(a, b Key) int {
-		return cmp.Or(
-			cmp.Compare(a.Resource.Resource, b.Resource.Resource),
-			cmp.Compare(a.Resource.Group, b.Resource.Group),
-			cmp.Compare(a.Metric, b.Metric),
-		)
-	})
+	m.keys = slices.SortedFunc(maps.Keys(m.byKey), Key.compare)
 	c.merged.Store(m)
 	return m
 }

@@ -49,6 +49,9 @@ type source struct {
 	wake    chan struct{}
 	// firstList is closed when the first list has ended, well or not.
 	firstList chan struct{}
+	// ctx and declared are for a source that lists on demand.
+	ctx      context.Context
+	declared seriesLabels
 
 	mu      sync.Mutex
 	holders int
@@ -94,6 +97,10 @@ func newSource(key sourceKey, own []*rules.Rule, caller *caller, options Options
 
 // start begins listing. What is known stands until the first list that works.
 func (s *source) start(ctx context.Context, known sourceState) {
+	if s.options.OnDemand {
+		s.startOnDemand(ctx, known)
+		return
+	}
 	s.state = s.bind(known.series, known)
 	ctx, s.stop = context.WithCancel(ctx)
 	go s.run(ctx)
@@ -130,12 +137,20 @@ func (s *source) lookUp(missingSince time.Time) <-chan struct{} {
 	rested := !now.Before(s.restUntil) && now.Sub(s.listedAt) >= missFactor*s.listedAt.Sub(missingSince)
 	if s.pending == nil && rested && s.holders > 0 && s.fruitless.Tokens() >= 1 {
 		s.pending = make(chan struct{})
-		select {
-		case s.wake <- struct{}{}:
-		default:
-		}
+		s.askForList()
 	}
 	return s.pending
+}
+
+func (s *source) askForList() {
+	if s.options.OnDemand {
+		go s.listOnce()
+		return
+	}
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (s *source) run(ctx context.Context) {

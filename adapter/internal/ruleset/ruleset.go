@@ -6,6 +6,8 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
 	"github.com/bellows-k8s/bellows/adapter/internal/share"
 	"github.com/bellows-k8s/bellows/adapter/prom"
@@ -54,8 +56,11 @@ type Running struct {
 
 // Start returns the first set. It and those that follow it stop when ctx ends.
 func Start(ctx context.Context, config *rules.Config, options Options) (*Set, error) {
-	return (&Set{ctx: ctx, options: options}).Next(config)
+	return Empty(ctx, options).Next(config)
 }
+
+// Empty returns a set that is good only for making the first.
+func Empty(ctx context.Context, options Options) *Set { return &Set{ctx: ctx, options: options} }
 
 // Next returns the set for edited rules. A rule that is unchanged, on a backend that is, keeps its
 // answers, backoffs and lists. Both sets work until the caller closes or retires one.
@@ -64,6 +69,11 @@ func (s *Set) Next(config *rules.Config) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.With(config, backends), nil
+}
+
+// With is Next on backends that the caller has made.
+func (s *Set) With(config *rules.Config, backends map[string]*share.Backend) *Set {
 	next := &Set{Config: config, Backends: backends, ctx: s.ctx, options: s.options, sharers: map[sharerKey]*share.Sharer{}}
 	for _, rule := range config.All() {
 		if rule.Err != nil {
@@ -80,7 +90,12 @@ func (s *Set) Next(config *rules.Config) (*Set, error) {
 	options := s.options.Catalog
 	options.Backends = backends
 	next.Catalog = catalog.Start(s.ctx, config.Discovered(), options, s.Catalog)
-	return next, nil
+	return next
+}
+
+// Resolve finds a resource as the set's catalog does.
+func (s *Set) Resolve(written schema.GroupResource) (schema.GroupResource, bool) {
+	return s.options.Catalog.Resolve(written)
 }
 
 // Close ends a set that has answered no request.

@@ -29,18 +29,20 @@ type Backend struct {
 	// MinInterval is how long an answer is good for at least, also for the loop.
 	MinInterval time.Duration
 
+	// One of these is set.
 	pool *fair.Gate
+	team *teamShare
 }
 
 // NewBackend wraps a client.
 func NewBackend(client *prom.Client, minInterval time.Duration) *Backend {
-	return &Backend{client, minInterval, fair.NewGate(poolSize)}
+	return &Backend{Client: client, MinInterval: minInterval, pool: fair.NewGate(poolSize)}
 }
 
 // Lane is a share of the calls to a backend: one rule's for the APIs, for the loop, or for lists.
 // Namespaces take turns in it and in the pool, and none gets the whole lane.
 type Lane struct {
-	pool, own, places *fair.Gate
+	enter slots
 	// A call that fails only after slowFailure has hung, though a proxy may have ended it before the timeout.
 	slowFailure time.Duration
 
@@ -60,9 +62,27 @@ type queue struct {
 
 // NewLane returns a new share.
 func (b *Backend) NewLane() *Lane {
-	return &Lane{
-		pool: b.pool, own: fair.NewGate(1), places: fair.NewCappedGate(laneSize, laneSize-1),
-		slowFailure: b.Options().Timeout / 4, queues: map[string]*queue{}, hung: map[string]bool{},
+	return &Lane{enter: b.newSlots(), slowFailure: b.Options().Timeout / 4, queues: map[string]*queue{}, hung: map[string]bool{}}
+}
+
+// slots waits until a lane's call may be sent, or ctx ends.
+type slots func(ctx context.Context, namespace string) (release func(), err error)
+
+func (b *Backend) newSlots() slots {
+	if b.team != nil {
+		return b.team.newLane()
+	}
+	own, places := fair.NewGate(1), fair.NewCappedGate(laneSize, laneSize-1)
+	return func(ctx context.Context, namespace string) (func(), error) {
+		leavePlace, err := places.Enter(ctx, namespace)
+		if err != nil {
+			return nil, err
+		}
+		leaveSlot := enterEither(ctx, namespace, own, b.pool)
+		return func() {
+			leaveSlot()
+			leavePlace()
+		}, nil
 	}
 }
 
@@ -78,12 +98,11 @@ func (l *Lane) DoFor(ctx context.Context, namespace string, call func() error) e
 	q := l.join(namespace, waiting, stop)
 	defer l.leave(namespace, waiting)
 
-	release, err := l.places.Enter(waiting, namespace)
+	release, err := l.enter(waiting, namespace)
 	if err != nil {
 		return context.Cause(waiting)
 	}
 	defer release()
-	defer enterEither(waiting, namespace, l.own, l.pool)()
 	answersBefore := l.markSent(q, waiting)
 	if waiting.Err() != nil {
 		return context.Cause(waiting)

@@ -27,6 +27,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/internal/textselector"
 	"github.com/bellows-k8s/bellows/internal/tick"
 	"github.com/bellows-k8s/bellows/rules"
 )
@@ -117,7 +118,7 @@ func (s *Sharer) Ask(ctx context.Context, request rules.Request) (*Answer, error
 		series: request.Series, namespace: request.Namespace, namespaceLabel: request.NamespaceLabel, objectLabel: request.ObjectLabel,
 	}
 	if request.Selector != nil {
-		key.selector = request.Selector.String()
+		key.selector = textselector.Key(request.Selector)
 	}
 	return s.ask(ctx, key, request)
 }

@@ -45,6 +45,17 @@ func NotFound(key catalog.Key, name, why string) error {
 	}}
 }
 
+// WithHint adds to the message of a NotFound, and returns any other error as it is.
+func WithHint(err error, hint string) error {
+	missing, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || hint == "" || !apierrors.IsNotFound(missing) {
+		return err
+	}
+	status := missing.ErrStatus
+	status.Message += "; " + hint
+	return &apierrors.StatusError{ErrStatus: status}
+}
+
 // unlisted says why there is no such metric. listErr is the failure of a rule that might have given it.
 func unlisted(set *ruleset.Set, key catalog.Key, listErr error) error {
 	if listErr != nil && prom.ReasonOf(listErr) != prom.Refused {

@@ -39,6 +39,8 @@ type Reading struct {
 	Request rules.Request
 	// namespace is the caller's, also where the rule leaves it out of the query.
 	namespace string
+	// nanIsAbsent gives the default also where every row is NaN, as a ratio is with no traffic.
+	nanIsAbsent bool
 	// Exists, if set, must confirm an object before it gets the rule's default.
 	Exists func(context.Context, string) (bool, error)
 }
@@ -63,6 +65,11 @@ func Begin(ctx context.Context, set *ruleset.Set, key catalog.Key, namespace str
 		r.Request.NamespaceLabel, r.Request.Namespace = binding.NamespaceLabel, namespace
 	}
 	return r, nil
+}
+
+// BeginQuery is Begin for one of an Autoscaler's own queries.
+func BeginQuery(running ruleset.Running, namespace string, selector labels.Selector) *Reading {
+	return &Reading{Running: running, Request: rules.Request{Selector: selector}, namespace: namespace, nanIsAbsent: true}
 }
 
 // ask gets the rows for the request.
@@ -105,7 +112,7 @@ func (r *Reading) read(ctx context.Context) ([]Value, error) {
 	var absent, doubled []string
 	for _, object := range objects {
 		rows := InLabelOrder(answer.Rows[object])
-		if len(rows) == 0 {
+		if len(rows) == 0 || (r.nanIsAbsent && !slices.ContainsFunc(rows, isNumber)) {
 			absent = append(absent, object)
 		}
 		if len(rows) > 1 && object != "" {
@@ -136,6 +143,8 @@ func (r *Reading) read(ctx context.Context) ([]Value, error) {
 	defaults, err := r.defaults(ctx, absent, answer.Time)
 	return append(values, defaults...), err
 }
+
+func isNumber(row prom.Sample) bool { return !math.IsNaN(row.Point.Value) }
 
 // defaults returns the rule's default for objects that exist and have no series.
 func (r *Reading) defaults(ctx context.Context, absent []string, at time.Time) (values []Value, _ error) {

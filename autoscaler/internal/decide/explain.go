@@ -17,7 +17,7 @@ func (p *Policy) Explain(d *Decision) *v1alpha1.Decision {
 	out := &v1alpha1.Decision{Time: metav1.NewTime(d.Time)}
 	for i := range d.Proposals {
 		m, proposal := &p.Metrics[i], &d.Proposals[i]
-		entry := v1alpha1.MetricDecision{Name: m.String(), Target: m.show(m.Target), Won: i == d.Winner}
+		entry := v1alpha1.MetricDecision{Name: m.String(), Query: proposal.Sent, Target: m.show(m.Target), Won: i == d.Winner}
 		if proposal.Err != nil {
 			entry.Error = proposal.Err.Error()
 		} else {

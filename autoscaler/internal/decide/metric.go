@@ -7,11 +7,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/api/validate/content"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/bellows-k8s/bellows/autoscaler/internal/quantity"
+	"github.com/bellows-k8s/bellows/internal/team"
+	"github.com/bellows-k8s/bellows/internal/textselector"
 )
 
 // Metric is one entry of spec.metrics, flattened.
@@ -22,6 +23,8 @@ type Metric struct {
 	Selector  labels.Selector
 	Object    autoscalingv2.CrossVersionObjectReference
 	Container string
+	// Query is set for an External metric that reads one of spec.queries.
+	Query *team.Query
 
 	TargetType autoscalingv2.MetricTargetType
 	// Target is in thousandths, or a whole percent for Utilization.
@@ -134,7 +137,7 @@ func (m *Metric) compileNamed(id autoscalingv2.MetricIdentifier, target autoscal
 	}
 	if id.Selector != nil {
 		var err error
-		if m.Selector, err = metav1.LabelSelectorAsSelector(id.Selector); err != nil {
+		if m.Selector, err = textselector.From(id.Selector); err != nil {
 			return field.Invalid(path.Child("metric", "selector"), field.OmitValueType{}, err.Error())
 		}
 	}

@@ -48,7 +48,7 @@ func (p *Policy) compileObjective(spec *v1alpha1.AutoscalerSpec, path *field.Pat
 	if err != nil {
 		return err
 	}
-	o.series = p.Metrics[o.Metric].String()
+	o.series = p.Metrics[o.Metric].series()
 	o.Capacity = float64(quantity.Milli(given.Capacity)) / 1000
 	if o.Capacity <= 0 {
 		return field.Invalid(path.Child("capacity"), given.Capacity.String(), "must be above 0")

@@ -40,6 +40,8 @@ type Policy struct {
 	Objective *Objective
 	// ScheduleErr is the fault of the first schedule that is left out, if any is.
 	ScheduleErr error
+	// UnreadQueries are the names in spec.queries that no External metric has.
+	UnreadQueries []string
 
 	up, down direction
 	// legacy is the stock controller's path for a spec with no behavior.
@@ -90,6 +92,9 @@ func Compile(spec *v1alpha1.AutoscalerSpec, period time.Duration) (*Policy, erro
 		if p.WarmUp < 0 || p.WarmUp > time.Hour {
 			return nil, field.Invalid(path.Child("warmUp"), p.WarmUp.String(), "must be from 0s to 1h")
 		}
+	}
+	if err := p.compileQueries(spec.Queries, path.Child("queries")); err != nil {
+		return nil, err
 	}
 	if err := p.compileZero(spec.Zero, path.Child("zero")); err != nil {
 		return nil, err

@@ -25,6 +25,8 @@ type Reading struct {
 	NoPods    bool
 	// Pods is the reading of a per-pod metric.
 	Pods Tally
+	// Sent is the PromQL that was sent for one of spec.queries.
+	Sent string
 }
 
 // Proposal is the count that one metric asks for.
@@ -35,6 +37,8 @@ type Proposal struct {
 	Value int64
 	// Mean is the value for each pod, where the metric has one.
 	Mean int64
+	// Sent is the reading's.
+	Sent string
 
 	total int64
 	ratio float64

@@ -55,8 +55,8 @@ func NewPastReader(local LocalMetrics) *PastReader {
 func (r *PastReader) Read(
 	ctx context.Context, namespace string, workload autoscalingv2.CrossVersionObjectReference, m *decide.Metric,
 ) (forecast.Past, error) {
-	history, hasHistory := r.local.(History)
-	if !hasHistory || !r.local.Serves(GroupOf(m)) {
+	readPage := r.pagesOf(ctx, namespace, workload, m)
+	if readPage == nil {
 		return forecast.Past{}, ErrNoHistory
 	}
 	// Query frontends move a range to whole steps.
@@ -72,9 +72,7 @@ func (r *PastReader) Read(
 	}
 	for page := longestPage; end.After(past.Start); {
 		start := end.Add(time.Minute - min(page, end.Sub(past.Start)+time.Minute))
-		err := r.paced(ctx, func() error {
-			return history.MetricHistory(ctx, namespace, workload, m.Spec, start, end, time.Minute, visit)
-		})
+		err := r.paced(ctx, func() error { return readPage(start, end, visit) })
 		switch {
 		case err == nil:
 			end = start.Add(-time.Minute)
@@ -85,6 +83,37 @@ func (r *PastReader) Read(
 		}
 	}
 	return past, nil
+}
+
+type pageReader func(start, end time.Time, visit func(at time.Time, total float64)) error
+
+// pagesOf returns nil for a metric that this process does not serve.
+func (r *PastReader) pagesOf(
+	ctx context.Context, namespace string, workload autoscalingv2.CrossVersionObjectReference, m *decide.Metric,
+) pageReader {
+	queries, hasQueries := r.local.(Queries)
+	history, hasHistory := r.local.(History)
+	switch {
+	case m.Query != nil && hasQueries:
+		return func(start, end time.Time, visit func(time.Time, float64)) error {
+			return queries.ReadQueryHistory(ctx, namespace, *m.Query, m.Selector, start, end, time.Minute, visit)
+		}
+	case m.Query == nil && hasHistory && servesIn(r.local, namespace, GroupOf(m)):
+		return func(start, end time.Time, visit func(time.Time, float64)) error {
+			return history.MetricHistory(ctx, namespace, workload, m.Spec, start, end, time.Minute, visit)
+		}
+	}
+	return nil
+}
+
+// servesIn also counts a namespace's own rules, if the provider has such.
+func servesIn(local LocalMetrics, namespace, group string) bool {
+	if teams, ok := local.(interface {
+		ServesIn(namespace, group string) bool
+	}); ok {
+		return teams.ServesIn(namespace, group)
+	}
+	return local.Serves(group)
 }
 
 // paced waits for a query's turn, and afterwards rests for as long as it took, so that a slow backend is asked less.

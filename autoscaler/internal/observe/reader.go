@@ -116,10 +116,13 @@ func (r *Reader) read(ctx context.Context, policy *decide.Policy, m *decide.Metr
 	if w.PodsErr != nil && m.MultipliesPods() {
 		return decide.Reading{Err: fmt.Errorf("cannot list pods: %w", w.PodsErr)}
 	}
+	if m.Query != nil {
+		return r.readQuery(ctx, m, w)
+	}
 	if !m.PerPod() {
 		value, err := r.Value(ctx, m, w.Namespace)
 		reading := decide.ReadValue(value, w.Pods)
-		reading.Err = err
+		reading.Err = withUnreadQueries(err, policy)
 		return reading
 	}
 	if len(w.Pods) == 0 {
@@ -131,7 +134,7 @@ func (r *Reader) read(ctx context.Context, policy *decide.Policy, m *decide.Metr
 	}
 	samples, err := read(ctx, m, w)
 	if err != nil {
-		return decide.Reading{Err: err}
+		return decide.Reading{Err: withUnreadQueries(err, policy)}
 	}
 	return policy.ReadPods(m, w.Pods, samples, time.Now())
 }

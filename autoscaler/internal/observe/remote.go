@@ -24,6 +24,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
 	"github.com/bellows-k8s/bellows/internal/apiresources"
 	"github.com/bellows-k8s/bellows/internal/fair"
+	"github.com/bellows-k8s/bellows/internal/textselector"
 	"github.com/bellows-k8s/bellows/internal/tick"
 )
 
@@ -91,6 +92,9 @@ func withSelector(request *rest.Request, parameter string, selector labels.Selec
 }
 
 func (r *remote) custom(ctx context.Context, name types.NamespacedName, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector) (*custom_metrics.MetricValueList, error) {
+	if err := textselector.CheckPortable(metricSelector); err != nil {
+		return nil, err
+	}
 	request, err := r.get(ctx, custom_metrics.GroupName, "v1beta2", "v1beta1")
 	if err != nil {
 		return nil, err
@@ -127,6 +131,9 @@ func (r *remote) GetMetricBySelector(ctx context.Context, namespace string, sele
 }
 
 func (r *remote) GetExternalMetric(ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo) (*external_metrics.ExternalMetricValueList, error) {
+	if err := textselector.CheckPortable(selector); err != nil {
+		return nil, err
+	}
 	request, err := r.get(ctx, external_metrics.GroupName, "v1beta1")
 	if err != nil {
 		return nil, err

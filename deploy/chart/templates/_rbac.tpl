@@ -29,8 +29,8 @@ subjects:
 {{/* The resources that the custom rules name, as YAML: a list of plurals for each API group. */}}
 {{- define "bellows.namedResources" -}}
 {{- $named := list }}
-{{- /* Which resources a label template or someone else's file yields is known only at run time. */}}
-{{- $unknown := or .Values.rules.default .Values.rules.existing }}
+{{- /* Which resources a label template, a MetricRule or someone else's file yields is known only at run time. */}}
+{{- $unknown := or .Values.rules.default .Values.rules.existing (include "bellows.tenantsEnabled" .) }}
 {{- if not .Values.rules.existing }}
   {{- range .Values.rules.custom | default list }}
     {{- $resources := .resources | default dict }}

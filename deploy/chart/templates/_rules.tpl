@@ -9,6 +9,7 @@
   {{- if $content }}{{ $_ := set $file $key $content }}{{ end }}
 {{- end }}
 {{- with .Values.providers }}{{ $_ := set $file "providers" . }}{{ end }}
+{{- with .Values.tenants }}{{ $_ := set $file "tenants" . }}{{ end }}
 {{- toYaml $file }}
 {{- end }}
 
@@ -28,4 +29,9 @@
 {{- $groups := list }}
 {{- range .Values.providers | default list }}{{ $groups = append $groups .group }}{{ end }}
 {{- $groups | uniq | sortAlpha | toJson }}
+{{- end }}
+
+{{/* Not empty unless the values switch teams' metrics off. */}}
+{{- define "bellows.tenantsEnabled" -}}
+{{- if ne (get (.Values.tenants | default dict) "enabled" | toString) "false" }}true{{ end }}
 {{- end }}

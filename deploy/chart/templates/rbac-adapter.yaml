@@ -38,6 +38,13 @@ rules:
   resources: ["*"]
   verbs: [get, list]
 {{- end }}
+# With tenants.enabled: false, these let each MetricRule's status say so.
+- apiGroups: [autoscaling.bellows.io]
+  resources: [metricrules]
+  verbs: [list, watch]
+- apiGroups: [autoscaling.bellows.io]
+  resources: [metricrules/status]
+  verbs: [update]
 # For `bellows explain` in the pod.
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]

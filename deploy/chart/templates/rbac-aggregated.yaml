@@ -1,8 +1,9 @@
 {{- if and .Values.rbac.create .Values.rbac.aggregateRoles }}
 {{- $name := include "bellows.name" . }}
 {{- $apis := include "bellows.apis" . | fromYaml }}
-{{- /* Custom and external metrics are left out: a rule may show one tenant's series to another. */}}
-{{- if or .Values.autoscaler.enabled $apis.resource }}
+{{- $tenants := include "bellows.tenantsEnabled" . }}
+{{- /* Viewers get no custom or external metrics: a rule of the rule file may show one tenant's series to another. */}}
+{{- if or .Values.autoscaler.enabled $apis.resource $tenants }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -13,20 +14,38 @@ rules:
   resources: [autoscalers, autoscalers/status]
   verbs: [get, list, watch]
 {{- end }}
+{{- if $tenants }}
+- apiGroups: [autoscaling.bellows.io]
+  resources: [metricrules, metricrules/status]
+  verbs: [get, list, watch]
+{{- end }}
 {{- if $apis.resource }}
 - apiGroups: [metrics.k8s.io]
   resources: [nodes, pods]
   verbs: [get, list]
 {{- end }}
 {{- end }}
-{{- if .Values.autoscaler.enabled }}
+{{- if or .Values.autoscaler.enabled $tenants }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "bellows.metadata" (dict "root" . "name" (print $name "-edit") "clusterScoped" true "labels" (dict "rbac.authorization.k8s.io/aggregate-to-edit" "true")) }}
 rules:
+{{- if .Values.autoscaler.enabled }}
 - apiGroups: [autoscaling.bellows.io]
   resources: [autoscalers]
   verbs: [create, update, patch, delete, deletecollection]
+{{- end }}
+{{- if $tenants }}
+- apiGroups: [autoscaling.bellows.io]
+  resources: [metricrules]
+  verbs: [create, update, patch, delete, deletecollection]
+{{- if .Values.rbac.editorsReadMetrics }}
+# An editor can already read any of these values in the status of an HPA.
+- apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io]
+  resources: ["*"]
+  verbs: [get, list]
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -20,6 +20,9 @@
 {{- if and .Values.backends .Values.rules.existing }}
   {{- fail "backends would be ignored, since rules.existing replaces the whole rule file: move them into that ConfigMap's config.yaml" }}
 {{- end }}
+{{- if and .Values.tenants .Values.rules.existing }}
+  {{- fail "tenants would be ignored, since rules.existing replaces the whole rule file: move it into that ConfigMap's config.yaml" }}
+{{- end }}
 {{- if and .Values.providers .Values.rules.existing }}
   {{- fail "providers would be ignored, since rules.existing replaces the whole rule file: move them into that ConfigMap's config.yaml" }}
 {{- end }}

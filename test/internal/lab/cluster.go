@@ -30,9 +30,13 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
-// InstallCRD returns once Autoscalers can be made.
+// InstallCRD returns once Autoscalers and MetricRules can be made.
 func (l *Lab) InstallCRD(ctx context.Context) error {
-	crd, err := os.ReadFile(filepath.Join(Root(), "deploy/chart/crds/autoscaling.bellows.io_autoscalers.yaml"))
+	return errors.Join(l.installCRD(ctx, v1alpha1.Resource), l.installCRD(ctx, v1alpha1.MetricRuleResource))
+}
+
+func (l *Lab) installCRD(ctx context.Context, resource string) error {
+	crd, err := os.ReadFile(filepath.Join(Root(), "deploy/chart/crds/autoscaling.bellows.io_"+resource+".yaml"))
 	if err != nil {
 		return err
 	}
@@ -40,7 +44,7 @@ func (l *Lab) InstallCRD(ctx context.Context) error {
 		return err
 	}
 	return l.APIServer.await(ctx, func(ctx context.Context) error {
-		_, err := l.Dynamic.Resource(Autoscalers).List(ctx, metav1.ListOptions{})
+		_, err := l.Dynamic.Resource(v1alpha1.GroupVersion.WithResource(resource)).List(ctx, metav1.ListOptions{})
 		return err
 	})
 }

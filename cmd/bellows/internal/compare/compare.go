@@ -122,7 +122,7 @@ func compareHPA(
 	for i, probe := range probes {
 		c := Comparison{Namespace: hpa.Namespace, HPA: hpa.Name, Metric: probe.Name}
 		// The other two groups may well stay with metrics-server or KEDA. Custom metrics with no rule are lost.
-		if !metrics.Serves(probe.Group) && probe.Group != custom_metrics.GroupName {
+		if !metrics.ServesIn(hpa.Namespace, probe.Group) && probe.Group != custom_metrics.GroupName {
 			c.Verdict, c.Detail = Skipped, "the file has no rules for "+probe.Group
 		}
 		resource, name := MetricOf(hpa, i)

@@ -83,6 +83,9 @@ func printDecision(out io.Writer, status *v1alpha1.AutoscalerStatus) {
 		default:
 			fmt.Fprintf(out, "  %s asks for %d: %s\n", m.Name, *m.Proposal, m.Arithmetic)
 		}
+		if m.Query != "" {
+			fmt.Fprintf(out, "    Its query: %s\n", m.Query)
+		}
 	}
 	decided := status.DesiredReplicas
 	for _, adjustment := range d.Adjustments {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/adapter"
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/compare"
+	"github.com/bellows-k8s/bellows/internal/metricrules"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
@@ -42,6 +43,8 @@ type Explainer struct {
 	Rules    *adapter.Adapter
 	File     *rules.Config
 	Commands Commands
+
+	metricRules []*metricrules.Object
 }
 
 // Metric is the way of one metric. EmptyAt is set if the caller gets no value, or if a rule that was asked about gives none.
@@ -58,6 +61,7 @@ func (m *Metric) say(step, format string, args ...any) {
 
 // Explain returns the way of a metric, or of each metric of an HPA.
 func (e *Explainer) Explain(ctx context.Context, subject Subject) ([]Metric, error) {
+	e.readMetricRules(ctx)
 	if e.Rules != nil {
 		// What comes closest is known only once every rule has listed its series.
 		if _, _, err := e.Rules.Survey(ctx); err != nil {
@@ -126,8 +130,9 @@ func (e *Explainer) follow(ctx context.Context, r request) Metric {
 	case passedOn != "" && (cluster.hasValue() || e.isProvidersByName(r)):
 		m.say(stepRule, "not followed, since %s", passedOn)
 	case e.Rules == nil:
+		m.sayWhatStatusHas(e.metricRules, r)
 		m.say(stepRule, "not followed, since there is no --config")
-	case !e.Rules.Serves(r.group) && (cluster.hasValue() || r.subject.Metric == ""):
+	case !e.Rules.ServesIn(e.Namespace, r.group) && (cluster.hasValue() || r.subject.Metric == ""):
 		m.say(stepRule, "the file has no rules for %s", r.group)
 	default:
 		local, trace = e.askRules(ctx, r)

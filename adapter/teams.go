@@ -1,0 +1,91 @@
+package adapter
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/bellows-k8s/bellows/adapter/internal/teams"
+	"github.com/bellows-k8s/bellows/adapter/internal/values"
+	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/internal/team"
+)
+
+// Teams is where the cluster's MetricRules are put.
+func (a *Adapter) Teams() *teams.Teams { return a.teams }
+
+// resolveForTeams leaves out the cluster-scoped resources, whose objects belong to no team. A namespace is its own.
+func (a *Adapter) resolveForTeams(written schema.GroupResource) (schema.GroupResource, bool) {
+	resolved, ok := a.resolve(written)
+	if !ok || a.resources == nil || resolved == corev1.Resource("namespaces") {
+		return resolved, ok
+	}
+	found, _ := a.resources.Find(resolved)
+	return resolved, found.Namespaced
+}
+
+// reachOf says who can ask this adapter for custom or for external metrics.
+func (a *Adapter) reachOf(external bool) teams.Reach {
+	group, switchedOff := customGroup, a.options.NoCustom
+	if external {
+		group, switchedOff = externalGroup, a.options.NoExternal
+	}
+	isRegistered := func(version string) bool {
+		return a.resources.Serves(schema.GroupVersion{Group: group, Version: version})
+	}
+	switch {
+	case switchedOff:
+		return teams.Nobody
+	case a.resources != nil && !isRegistered("v1beta1") && !isRegistered("v1beta2"):
+		return teams.OnlyAutoscalers
+	}
+	return teams.Everyone
+}
+
+// ReadQuery returns the rows' values of one of an Autoscaler's own queries; at least one, or an error.
+// sent is the PromQL as it is after confinement, and is also set beside the backend's error.
+func (a *Adapter) ReadQuery(
+	ctx context.Context, namespace string, query team.Query, selector labels.Selector,
+) (rows []resource.Quantity, sent string, _ error) {
+	r, sent, err := a.teams.BeginQuery(namespace, query, selector)
+	if err != nil {
+		return nil, "", err
+	}
+	found, err := r.Values(ctx)
+	if err == nil && len(found) == 0 {
+		err = errors.New(r.Rule.WhyNoValue())
+	}
+	for _, v := range found {
+		rows = append(rows, values.Quantity(v.Number, len(found)))
+	}
+	return rows, sent, err
+}
+
+// ReadQueryHistory is MetricHistory for one of an Autoscaler's own queries.
+func (a *Adapter) ReadQueryHistory(
+	ctx context.Context, namespace string, query team.Query, selector labels.Selector,
+	start, end time.Time, step time.Duration, visit func(at time.Time, total float64),
+) error {
+	r, sent, err := a.teams.BeginQuery(namespace, query, selector)
+	if err != nil {
+		return err
+	}
+	past := pastQuery{r.Backend.Client, sent, func(prom.Sample) bool { return true }}
+	return past.visitInTurn(ctx, r.Backend.NewLane(), namespace, Span{start, end, step}, visit)
+}
+
+// OwnQueryHistory is History for one of an Autoscaler's own queries.
+func (a *Adapter) OwnQueryHistory(
+	ctx context.Context, namespace string, query team.Query, selector labels.Selector, span Span,
+) ([]prom.Point, error) {
+	r, sent, err := a.teams.BeginQuery(namespace, query, selector)
+	if err != nil {
+		return nil, err
+	}
+	return pastQuery{r.Backend.Client, sent, func(prom.Sample) bool { return true }}.points(ctx, span)
+}

@@ -1,0 +1,52 @@
+package confine
+
+import (
+	"slices"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+)
+
+// Changes reports whether confinement can change a query's result, because some selector is neither
+// shared nor already held to the namespace. The error is why the query would be refused.
+func (s *Scope) Changes(text string) (bool, error) {
+	if err := s.Limits.CheckLength(text); err != nil {
+		return false, err
+	}
+	if _, err := s.Query(text); err != nil {
+		return false, err
+	}
+	expr, err := s.parse(text)
+	if err != nil {
+		return false, err
+	}
+	holds := func(m *labels.Matcher) bool { return implies(m, s.matcher()) }
+	return slices.ContainsFunc(parser.ExtractSelectors(expr), func(matchers []*labels.Matcher) bool {
+		return !s.isShared(matchers) && !slices.ContainsFunc(matchers, holds)
+	}), nil
+}
+
+// NearlyShared returns a shared selector for the same series name as one of a query's, which lacks
+// some of its other matchers and so is confined. It returns "" if there is none.
+func (s *Scope) NearlyShared(text string) string {
+	expr, err := s.parse(text)
+	if err != nil {
+		return ""
+	}
+	for _, selector := range selectorsIn(expr) {
+		sameName := func(m *labels.Matcher) bool {
+			return m.Name == model.MetricNameLabel && selector.Name != "" && m.Matches(selector.Name)
+		}
+		for _, shared := range s.shared {
+			contradicts := func(m *labels.Matcher) bool {
+				return slices.ContainsFunc(shared, func(wanted *labels.Matcher) bool { return wanted.Name == m.Name && !implies(m, wanted) })
+			}
+			if slices.ContainsFunc(shared, sameName) && !s.isShared(selector.LabelMatchers) &&
+				!slices.ContainsFunc(selector.LabelMatchers, contradicts) {
+				return (&parser.VectorSelector{LabelMatchers: shared}).String()
+			}
+		}
+	}
+	return ""
+}

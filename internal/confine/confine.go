@@ -1,0 +1,134 @@
+// Package confine rewrites a team's PromQL so that it reads only the team's own series.
+//
+// This is a security boundary, and this file is all of it. It rests on four things:
+//
+//  1. It takes the final text of a query, after any template and any caller's selector.
+//  2. It sends on only what it has printed from the parsed tree, so no other dialect gets through.
+//  3. PromQL reads series through selectors alone. The exception, info(), is refused.
+//  4. Each selector either gets the namespace's matcher, or provably selects only shared series.
+//
+// It reads no series, so its refusals tell a team nothing about any.
+package confine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+)
+
+var promql = parser.NewParser(parser.Options{EnableExperimentalFunctions: true})
+
+// ErrOtherNamespace is the refusal of a selector that leaves out the team's own namespace.
+var ErrOtherNamespace = errors.New("other series must be listed under tenants.shared in the rule file")
+
+// Scope is what one namespace may read. It is safe for concurrent use.
+type Scope struct {
+	Namespace, Label string
+	Limits           Limits
+	shared           [][]*labels.Matcher
+}
+
+// Query returns the text to send for a query, with the added matchers in each of its selectors.
+func (s *Scope) Query(text string, added ...*labels.Matcher) (string, error) {
+	expr, err := s.parse(text)
+	if err != nil {
+		return "", err
+	}
+	for _, selector := range selectorsIn(expr) {
+		selector.LabelMatchers, err = s.Selector(slices.Concat(selector.LabelMatchers, added))
+		if err != nil {
+			return "", err
+		}
+	}
+	return expr.String(), nil
+}
+
+// Selector returns the matchers to use in place of a selector's.
+func (s *Scope) Selector(matchers []*labels.Matcher) ([]*labels.Matcher, error) {
+	if s.isShared(matchers) {
+		return matchers, nil
+	}
+	// The result has one matcher on the label, so it does not matter how a backend reads several.
+	var confined []*labels.Matcher
+	for _, m := range matchers {
+		switch {
+		case m.Name != s.Label:
+			confined = append(confined, m)
+		case !m.Matches(s.Namespace):
+			// An empty result would do no harm to others, but under a default it would read as idleness.
+			return nil, fmt.Errorf("it asks for %.200s, but only series with %s can be read here; %w", m, s.matcher(), ErrOtherNamespace)
+		}
+	}
+	return append(confined, s.matcher()), nil
+}
+
+func (s *Scope) matcher() *labels.Matcher {
+	return labels.MustNewMatcher(labels.MatchEqual, s.Label, s.Namespace)
+}
+
+// isShared reports whether every series that the matchers select is also selected by one shared selector.
+func (s *Scope) isShared(matchers []*labels.Matcher) bool {
+	return slices.ContainsFunc(s.shared, func(shared []*labels.Matcher) bool {
+		for _, wanted := range shared {
+			if !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return implies(m, wanted) }) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// implies reports whether wanted is sure to match whatever m does: m is the same, or spells out its values.
+func implies(m, wanted *labels.Matcher) bool {
+	var values []string
+	switch {
+	case m.Name != wanted.Name:
+		return false
+	case m.Type == wanted.Type && m.Value == wanted.Value:
+		return true
+	case m.Type == labels.MatchEqual:
+		values = []string{m.Value}
+	case m.Type == labels.MatchRegexp:
+		values = m.SetMatches()
+	}
+	return len(values) > 0 && !slices.ContainsFunc(values, func(value string) bool { return !wanted.Matches(value) })
+}
+
+func (s *Scope) parse(text string) (parser.Expr, error) {
+	expr, err := promql.ParseExpr(text)
+	if err != nil {
+		return nil, fmt.Errorf("it is not PromQL, and so cannot be confined to the namespace: %.300s", err.Error())
+	}
+	if kind := expr.Type(); kind != parser.ValueTypeVector && kind != parser.ValueTypeScalar {
+		return nil, fmt.Errorf("it gives a %s, not an instant vector; put a function such as rate round a range", parser.DocumentedType(kind))
+	}
+	err = parser.Walk(visitor(func(node parser.Node, path []parser.Node) error {
+		if call, ok := node.(*parser.Call); ok && call.Func.Name == "info" {
+			return errors.New("info() reads series that no selector names, and so cannot be confined; write a join with group_left")
+		}
+		return s.Limits.checkRange(node, path)
+	}), expr, nil)
+	if err != nil {
+		return nil, err
+	}
+	return expr, checkSelectorCount(expr)
+}
+
+type visitor func(node parser.Node, path []parser.Node) error
+
+func (v visitor) Visit(node parser.Node, path []parser.Node) (parser.Visitor, error) {
+	return v, v(node, path)
+}
+
+func selectorsIn(expr parser.Expr) (found []*parser.VectorSelector) {
+	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
+		if selector, ok := node.(*parser.VectorSelector); ok {
+			found = append(found, selector)
+		}
+		return nil
+	})
+	return found
+}

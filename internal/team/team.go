@@ -1,0 +1,59 @@
+// Package team has the plain values in which the adapter is told of a team's own metrics, and reports on them.
+package team
+
+import "time"
+
+// Query is an entry of an Autoscaler's spec.queries, without its name. Equal ones share their answers.
+type Query struct {
+	Text, Backend, DefaultIf string
+	Default                  float64
+	HasDefault               bool
+}
+
+// MetricRule is one version of such an object.
+type MetricRule struct {
+	Namespace, Name string
+	Created         time.Time
+	// Spec is JSON of Size bytes. It is left out if that is over MaxSpecSize.
+	Spec string
+	Size int
+}
+
+// MaxSpecSize bounds what is kept of one MetricRule.
+const MaxSpecSize = 256 << 10
+
+// The reasons for which a whole MetricRule is not served.
+const (
+	Disabled  = "Disabled"
+	OverLimit = "OverLimit"
+	Invalid   = "InvalidSpec"
+)
+
+// Report is what a MetricRule gives, and what is wrong with it.
+type Report struct {
+	// Refusal is why none of its rules is served, and Reason the same in a word. Both are empty otherwise.
+	Reason, Refusal string
+	Rules           []RuleReport
+}
+
+// RuleReport is about one rule.
+type RuleReport struct {
+	// ID is the rule's place in the spec, such as rules[0].
+	ID       string
+	Metrics  []Metric
+	Findings []Finding
+	// Unasked is true if Metrics and the live findings depend on the backend, which has not been asked of late.
+	Unasked bool
+}
+
+// Metric is a name that is served, with an example of its PromQL.
+type Metric struct{ Name, Resource, Query string }
+
+// Finding is a mistake, or a likely one.
+type Finding struct {
+	IsError    bool
+	Cause, Fix string
+}
+
+// LivePrefix starts the cause of each finding that comes from the backend's answer.
+const LivePrefix = "when the backend was last asked, "
