@@ -98,6 +98,17 @@ func (x *index[T]) get(namespace, name string) (item T, found bool) {
 	return item, false
 }
 
+func (x *index[T]) labelled(namespace string, l label) (items []T) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if ns := x.namespaces[namespace]; ns != nil {
+		for _, e := range ns.byLabel[l] {
+			items = append(items, e.item)
+		}
+	}
+	return items
+}
+
 func (x *index[T]) keys() map[types.NamespacedName]bool {
 	x.mu.RLock()
 	defer x.mu.RUnlock()

@@ -56,6 +56,10 @@ type Options[O Object, T any] struct {
 	Merge func(old, now T) T
 	// IndexLabels makes Select work on the cached copy.
 	IndexLabels bool
+	// IndexKey, if set in place of IndexLabels, gives the key by which WithKey finds an item.
+	IndexKey func(T) string
+	// Optional, if set, is logged when the resource is missing or forbidden, which then counts as no failure.
+	Optional string
 	// Changed, if set, is told of each change in order. now is nil after a deletion.
 	Changed func(key types.NamespacedName, now *T)
 }
@@ -96,9 +100,8 @@ func Start[O Object, L runtime.Object, C Client[L], T any](ctx context.Context, 
 		for ctx.Err() == nil {
 			pause := retryAfterError
 			if err := follow(ctx, all, &store[O, T]{c, options}); err != nil && ctx.Err() == nil {
-				c.fail(err)
-				c.freshness.failed(err)
-				if isDenial(err) {
+				c.note(err, options.Optional)
+				if IsDenial(err) {
 					pause = retryAfterDenial
 				}
 			}
@@ -135,7 +138,7 @@ func follow[O Object, L runtime.Object, T any](ctx context.Context, client Clien
 			switch {
 			case err == nil:
 				return into.cache.freshness.track(watcher, listing, func() bool { return ctx.Err() == nil }), nil
-			case isDenial(err):
+			case IsDenial(err):
 				stop(err)
 			case !listing && ctx.Err() == nil:
 				into.cache.freshness.failed(err)
@@ -154,7 +157,22 @@ func follow[O Object, L runtime.Object, T any](ctx context.Context, client Clien
 	return err
 }
 
-func isDenial(err error) bool {
+// note takes the error that ended a list or a watch.
+func (c *Cache[T]) note(err error, optional string) {
+	c.stateMu.RLock()
+	wasDenied := IsDenial(c.err)
+	c.stateMu.RUnlock()
+	c.fail(err)
+	switch {
+	case optional == "" || !IsDenial(err):
+		c.freshness.failed(err)
+	case !wasDenied:
+		klog.InfoS(optional, "err", err)
+	}
+}
+
+// IsDenial reports whether an error means that a resource is missing or forbidden.
+func IsDenial(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err)
 }
 
@@ -163,7 +181,7 @@ func isDenial(err error) bool {
 func (c *Cache[T]) fail(err error) {
 	c.stateMu.Lock()
 	defer c.stateMu.Unlock()
-	if c.filled && !isDenial(err) && err != context.Canceled { //nolint:errorlint // Only Start's own ctx.Err() is meant.
+	if c.filled && !IsDenial(err) && err != context.Canceled { //nolint:errorlint // Only Start's own ctx.Err() is meant.
 		return
 	}
 	c.settle(err)
@@ -225,3 +243,9 @@ func (c *Cache[T]) Get(ctx context.Context, namespace, name string) (item T, fou
 	}
 	return items[0], true, err
 }
+
+// WithKey returns a namespace's cached items that have an IndexKey. The caller has checked Err.
+func (c *Cache[T]) WithKey(namespace, key string) []T { return c.labelled(namespace, label{value: key}) }
+
+// All returns a namespace's cached items or, for "", every one. The caller has checked Err.
+func (c *Cache[T]) All(namespace string) []T { return c.matching(namespace, labels.Everything()) }

@@ -22,6 +22,8 @@ const (
 	ResourceContested autoscalingv2.HorizontalPodAutoscalerConditionType = "ResourceContested"
 	// EvictionBlocked is true while a pod that cannot be resized is not evicted either.
 	EvictionBlocked autoscalingv2.HorizontalPodAutoscalerConditionType = "EvictionBlocked"
+	// UnknownContainer is true while spec.containers names one that the pods do not have.
+	UnknownContainer autoscalingv2.HorizontalPodAutoscalerConditionType = "UnknownContainer"
 )
 
 // The states that only a Resizer has.
@@ -105,7 +107,7 @@ type ContainerRecommendation struct {
 	// reason says how the requests came about.
 	Reason string `json:"reason"`
 
-	// growOnly names the requests that rest on an OOM kill alone. A larger container is not shrunk to them.
+	// growOnly names the requests that rest on no current usage. A larger container is not shrunk to them.
 	// +listType=atomic
 	// +optional
 	GrowOnly []corev1.ResourceName `json:"growOnly,omitempty"`
@@ -151,6 +153,10 @@ type ResizerHistory struct {
 	// nodes is the count that perNode requests are computed for.
 	// +optional
 	Nodes int32 `json:"nodes,omitempty"`
+
+	// guaranteed is true if the newest pod's limits must equal its requests, which then get more headroom.
+	// +optional
+	Guaranteed bool `json:"guaranteed,omitempty"`
 }
 
 // SizeChoice is what the sizing rule chose for one container, and when.
@@ -158,6 +164,9 @@ type SizeChoice struct {
 	Container string      `json:"container"`
 	Requests  Amounts     `json:"requests"`
 	Since     metav1.Time `json:"since"`
+	// fixed is true for a size that is to do for a whole week, since running pods are not resized.
+	// +optional
+	Fixed bool `json:"fixed,omitempty"`
 }
 
 // OriginalSize is the size at which the pods of one template are created.
@@ -185,7 +194,7 @@ type ContainerSize struct {
 // OOMKill sums up one container's kills, over all pods.
 type OOMKill struct {
 	Container string `json:"container"`
-	// memory is the highest limit at which it was killed or, with no limit, the highest request.
+	// memory is the highest limit at which it was killed or, with no limit, the highest request. It is 0 once time is 14 days ago.
 	Memory resource.Quantity `json:"memory"`
 	// time is when it was last killed at that size.
 	Time metav1.Time `json:"time"`
@@ -197,7 +206,7 @@ type OOMKill struct {
 type Refusal struct {
 	Pod string    `json:"pod"`
 	UID types.UID `json:"uid"`
-	// requests are the pod's totals of the resources that were to change.
+	// requests are the pod's totals of the resources that were refused.
 	Requests Amounts `json:"requests"`
 	// reason is Infeasible or Deferred from the node, Unapplied if it took too long, or Forbidden or Invalid from the API server.
 	Reason string `json:"reason"`
@@ -211,6 +220,8 @@ type Eviction struct {
 	Pod  string      `json:"pod"`
 	UID  types.UID   `json:"uid"`
 	Time metav1.Time `json:"time"`
+	// requests are the pod's totals. A replacement that has the same was not sized.
+	Requests Amounts `json:"requests"`
 	// newestPod is when the workload's newest pod had been created. Any later one is a replacement.
 	NewestPod metav1.Time `json:"newestPod"`
 	// generation is the spec's at that time. An edit lets evictions that have stopped begin again.

@@ -371,6 +371,7 @@ func (in *Decision) DeepCopy() *Decision {
 func (in *Eviction) DeepCopyInto(out *Eviction) {
 	*out = *in
 	in.Time.DeepCopyInto(&out.Time)
+	in.Requests.DeepCopyInto(&out.Requests)
 	in.NewestPod.DeepCopyInto(&out.NewestPod)
 }
 

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/kubernetes"
@@ -35,11 +36,13 @@ type Clients struct {
 	watching         kubernetes.Interface
 	watchingMetadata metadata.Interface
 	watchingBellows  rest.Interface
+	watchingVPAs     rest.Interface
 	// polling reads the targets that no cache holds.
 	polling *scales
 	// These have no rate limit, because steps and status writes are limited as they leave their queues.
 	stepping       *scales
 	writingBellows rest.Interface
+	writingPods    typedcorev1.CoreV1Interface
 	writingHPAs    typedautoscalingv2.HorizontalPodAutoscalersGetter
 }
 
@@ -52,7 +55,7 @@ func NewClients(base *rest.Config, qps float32) (*Clients, error) {
 	}
 	const unlimited = -1
 	c := &Clients{}
-	var errs [10]error
+	var errs [12]error
 	c.Resources, errs[0] = apiresources.New(base)
 	c.Metrics, errs[1] = newJSONClient(configure(qps, requestTimeout))
 	c.Events, errs[2] = typedcorev1.NewForConfig(configure(qps/2, requestTimeout))
@@ -63,6 +66,8 @@ func NewClients(base *rest.Config, qps float32) (*Clients, error) {
 	c.stepping, errs[7] = newScales(configure(unlimited, requestTimeout), c.Resources)
 	c.writingBellows, errs[8] = newJSONClient(configure(unlimited, requestTimeout))
 	c.writingHPAs, errs[9] = typedautoscalingv2.NewForConfig(configure(unlimited, requestTimeout))
+	c.writingPods, errs[10] = typedcorev1.NewForConfig(configure(unlimited, requestTimeout))
+	c.watchingVPAs, errs[11] = newJSONClientFor(configure(qps, 0), vpaVersion)
 	return c, errors.Join(errs[:]...)
 }
 
@@ -71,12 +76,21 @@ var scheme = func() *runtime.Scheme {
 	scheme.AddKnownTypeWithName(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind), &stored{})
 	scheme.AddKnownTypeWithName(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind+"List"), &storedList{})
 	metav1.AddToGroupVersion(scheme, v1alpha1.GroupVersion)
+	for _, kind := range []schema.GroupVersionKind{v1alpha1.GroupVersion.WithKind(v1alpha1.ResizerKind), vpaVersion.WithKind(VPAKind)} {
+		scheme.AddKnownTypeWithName(kind, &undecoded{})
+		scheme.AddKnownTypeWithName(kind.GroupVersion().WithKind(kind.Kind+"List"), &undecodedList{})
+	}
+	metav1.AddToGroupVersion(scheme, vpaVersion)
 	return scheme
 }()
 
 // newJSONClient returns a client that speaks JSON to any path, and knows Bellows's own types.
 func newJSONClient(config *rest.Config) (rest.Interface, error) {
-	config.APIPath, config.GroupVersion, config.ContentType = "/apis", &v1alpha1.GroupVersion, runtime.ContentTypeJSON
+	return newJSONClientFor(config, v1alpha1.GroupVersion)
+}
+
+func newJSONClientFor(config *rest.Config, version schema.GroupVersion) (rest.Interface, error) {
+	config.APIPath, config.GroupVersion, config.ContentType = "/apis", &version, runtime.ContentTypeJSON
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	return rest.RESTClientFor(config)
 }

@@ -28,6 +28,8 @@ type Cluster struct {
 	owners            map[schema.GroupKind]func() *watchcache.Cache[owned]
 	// pollGate admits the reads of targets that no cache holds.
 	pollGate *fair.Gate
+	// sizing is nil if Resizers are off.
+	sizing *Sizing
 }
 
 // New returns a cluster whose caches stop when ctx ends.

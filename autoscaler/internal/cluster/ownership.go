@@ -81,6 +81,9 @@ func (c *Cluster) Pods(ctx context.Context, t *Target) (Pods, error) {
 	if err != nil {
 		return Pods{}, err
 	}
+	if err := c.restoreRequests(ctx, t.Namespace, matching); err != nil {
+		return Pods{}, err
+	}
 	resource, _ := c.Resources.Find(t.Resource)
 	_, isBuiltIn := c.targets[t.Resource]
 	o := ownership{target: t, kind: schema.GroupKind{Group: t.Resource.Group, Kind: resource.Kind}, isBuiltIn: isBuiltIn}

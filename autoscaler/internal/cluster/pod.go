@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/podsize"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/quantity"
 )
 
@@ -24,12 +25,19 @@ type Pod struct {
 	owner    owner
 	// created is in Unix seconds.
 	created int64
+	// resized is set if Requests may not be those that the pod was created with.
+	resized bool
 }
 
 func trimPod(full *corev1.Pod) *Pod {
 	p := &Pod{
 		Pod:    decide.Pod{Name: full.Name, Phase: full.Status.Phase, Deleting: full.DeletionTimestamp != nil, Requests: requestsOf(full)},
 		Labels: full.Labels, uid: full.UID, owner: ownerOf(full), created: full.CreationTimestamp.Unix(),
+	}
+	if original := podsize.OriginalOf(full); original != nil {
+		p.Requests = AsCreated(p.Requests, original)
+	} else {
+		p.resized = podsize.WasResized(full)
 	}
 	if full.Status.StartTime != nil {
 		p.Started = full.Status.StartTime.Time

@@ -119,7 +119,12 @@ func (c *Clients) PutStatus(ctx context.Context, s *Subject, version string, sta
 	if err != nil {
 		return "", err
 	}
-	result := c.writingBellows.Put().Namespace(s.Namespace).Resource(v1alpha1.Resource).Name(s.Name).SubResource("status").
+	return c.putStatus(ctx, v1alpha1.Resource, s.Namespace, s.Name, data)
+}
+
+// putStatus returns the object's new resourceVersion.
+func (c *Clients) putStatus(ctx context.Context, resource, namespace, name string, data []byte) (string, error) {
+	result := c.writingBellows.Put().Namespace(namespace).Resource(resource).Name(name).SubResource("status").
 		Body(data).SetHeader("Content-Type", runtime.ContentTypeJSON).Do(ctx)
 	if err := result.Error(); err != nil {
 		return "", err
@@ -128,7 +133,7 @@ func (c *Clients) PutStatus(ctx context.Context, s *Subject, version string, sta
 		Metadata struct{ ResourceVersion string }
 	}
 	data, _ = result.Raw()
-	err = json.Unmarshal(data, &reply)
+	err := json.Unmarshal(data, &reply)
 	return reply.Metadata.ResourceVersion, err
 }
 

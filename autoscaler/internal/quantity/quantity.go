@@ -15,6 +15,9 @@ const quantityField = `"(value|averageValue|tolerance|above|capacity)"\s*:\s*"?\
 var (
 	hugeExponent  = regexp.MustCompile(quantityField + `([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,})`)
 	tooManyDigits = regexp.MustCompile(quantityField + `[-+]?[0-9.]{101}`)
+	outOfRange    = regexp.MustCompile(`:\s*"?\s*([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,}|[-+]?[0-9.]{101})`)
+	// nameField is the one kind of text in a size that may look like such a number.
+	nameField = regexp.MustCompile(`"(name|container|pod|uid|owner|revision|kind|apiVersion)"\s*:\s*"[^"\\]*"`)
 )
 
 // Vet refuses JSON that holds a quantity such as 1e-999999999, or one of a million digits. The
@@ -25,6 +28,14 @@ func Vet(json []byte) error {
 	}
 	if m := tooManyDigits.FindSubmatch(json); m != nil {
 		return fmt.Errorf("%s: a number of over 100 digits is out of range", m[1])
+	}
+	return nil
+}
+
+// VetAll is Vet for JSON in which any field but a name may hold a quantity, such as a container's resources.
+func VetAll(json []byte) error {
+	if m := outOfRange.FindSubmatch(nameField.ReplaceAll(json, nil)); m != nil {
+		return fmt.Errorf("the number %.40s is out of range", m[1])
 	}
 	return nil
 }

@@ -327,6 +327,10 @@ spec:
                       properties:
                         container:
                           type: string
+                        fixed:
+                          description: fixed is true for a size that is to do for
+                            a whole week, since running pods are not resized.
+                          type: boolean
                         requests:
                           description: Amounts are quantities of CPU and memory.
                           properties:
@@ -369,6 +373,23 @@ spec:
                         type: string
                       pod:
                         type: string
+                      requests:
+                        description: requests are the pod's totals. A replacement
+                          that has the same was not sized.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                        type: object
                       time:
                         format: date-time
                         type: string
@@ -382,9 +403,14 @@ spec:
                     - generation
                     - newestPod
                     - pod
+                    - requests
                     - time
                     - uid
                     type: object
+                  guaranteed:
+                    description: guaranteed is true if the newest pod's limits must
+                      equal its requests, which then get more headroom.
+                    type: boolean
                   nodes:
                     description: nodes is the count that perNode requests are computed
                       for.
@@ -404,7 +430,8 @@ spec:
                           - type: integer
                           - type: string
                           description: memory is the highest limit at which it was
-                            killed or, with no limit, the highest request.
+                            killed or, with no limit, the highest request. It is 0
+                            once time is 14 days ago.
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
                         seenUntil:
@@ -512,7 +539,7 @@ spec:
                           type: string
                         requests:
                           description: requests are the pod's totals of the resources
-                            that were to change.
+                            that were refused.
                           properties:
                             cpu:
                               anyOf:
@@ -584,8 +611,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     growOnly:
-                      description: growOnly names the requests that rest on an OOM
-                        kill alone. A larger container is not shrunk to them.
+                      description: growOnly names the requests that rest on no current
+                        usage. A larger container is not shrunk to them.
                       items:
                         description: ResourceName is the name identifying various
                           resources in a ResourceList.

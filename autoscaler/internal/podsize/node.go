@@ -1,0 +1,71 @@
+package podsize
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+)
+
+// nodePercent is the share of a node that one pod may request. DaemonSets need the rest.
+const nodePercent = 90
+
+// Node is what sizing needs to know of a node.
+type Node struct {
+	// Room is the most that one pod may request there.
+	Room Amounts
+
+	name   string
+	labels map[string]string
+	taints []corev1.Taint
+}
+
+// NodeOf trims a node.
+func NodeOf(full *corev1.Node) *Node {
+	n := &Node{name: full.Name, labels: full.Labels, taints: full.Spec.Taints}
+	for r, allocatable := range FromList(full.Status.Allocatable) {
+		unit := Resource(r).Unit()
+		n.Room[r] = allocatable * nodePercent / 100 / unit * unit
+	}
+	return n
+}
+
+// LargestRoom returns the most of each resource that any node has room for; zero if none is known.
+func LargestRoom(nodes []*Node) (room Amounts) {
+	for _, n := range nodes {
+		room = Amounts{max(room[CPU], n.Room[CPU]), max(room[Memory], n.Room[Memory])}
+	}
+	return room
+}
+
+// RoomFor returns the room on the node that holds most of the given requests, among those that a
+// new pod may run on. If there is no such node yet, all count.
+func RoomFor(pod *corev1.Pod, requests Amounts, nodes []*Node) Amounts {
+	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
+	repels := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+	var best *Node
+	for _, n := range nodes {
+		if best != nil && n.share(requests) <= best.share(requests) {
+			continue
+		}
+		selected, _ := affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.name, Labels: n.labels}})
+		_, repelled := scheduling.FindMatchingUntoleratedTaint(klog.Background(), n.taints, pod.Spec.Tolerations, repels, true)
+		if selected && !repelled {
+			best = n
+		}
+	}
+	if best == nil {
+		return LargestRoom(nodes)
+	}
+	return best.Room
+}
+
+// share is how much of the requests the node holds, up to 1.
+func (n *Node) share(requests Amounts) float64 {
+	share := 1.0
+	for _, r := range Resources {
+		share = min(share, float64(n.Room[r])/float64(max(requests[r], 1)))
+	}
+	return share
+}

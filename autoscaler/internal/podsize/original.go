@@ -1,0 +1,36 @@
+package podsize
+
+import (
+	"encoding/json"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/quantity"
+)
+
+// OriginalAnnotation holds the size that a pod had before the webhook set it.
+const OriginalAnnotation = "autoscaling.bellows.io/original-size"
+
+// OriginalOf reads that annotation. It returns nil if there is none, or none that can be read.
+func OriginalOf(pod *corev1.Pod) Size {
+	text, annotated := pod.Annotations[OriginalAnnotation]
+	if !annotated || quantity.VetAll([]byte(text)) != nil {
+		return nil
+	}
+	var containers []v1alpha1.ContainerSize
+	if json.Unmarshal([]byte(text), &containers) != nil {
+		return nil
+	}
+	return SizeOf(containers)
+}
+
+// StoredOriginal returns the size that a Resizer's history has for a template's pods, or nil.
+func StoredOriginal(history *v1alpha1.ResizerHistory, template Template) Size {
+	for _, original := range history.Originals {
+		if (Template{original.Owner, original.Revision}) == template {
+			return SizeOf(original.Containers)
+		}
+	}
+	return nil
+}
