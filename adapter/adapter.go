@@ -44,6 +44,8 @@ type Options struct {
 	QueryReuse        time.Duration
 	// The groups that are switched off here are some other provider's.
 	NoCustom, NoExternal, NoResource bool
+	// Webhook may be nil.
+	Webhook *Webhook
 }
 
 // Adapter answers requests for metrics.

@@ -38,7 +38,7 @@ func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdown
 	generic.ShutdownDelayDuration = shutdownDelay
 	buildChain := generic.BuildHandlerChainFunc
 	generic.BuildHandlerChainFunc = func(handler http.Handler, config *genericapiserver.Config) http.Handler {
-		return finishDiscovery(buildChain(forward.NoteForwarded(handler), config))
+		return a.options.Webhook.before(finishDiscovery(buildChain(forward.NoteForwarded(handler), config)))
 	}
 	if !a.options.NoResource {
 		definitions := resourceapi.WithDefinitions(generic.OpenAPIConfig.GetDefinitions)
@@ -67,6 +67,26 @@ func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdown
 		}
 	}
 	return base.Run(ctx)
+}
+
+// Webhook is an admission webhook that shares the serving port.
+type Webhook struct {
+	Path    string
+	Handler http.Handler
+}
+
+// before serves the webhook ahead of authentication, since the API server calls webhooks with no credentials.
+func (w *Webhook) before(next http.Handler) http.Handler {
+	if w == nil {
+		return next
+	}
+	return http.HandlerFunc(func(out http.ResponseWriter, request *http.Request) {
+		if request.Method == http.MethodPost && request.URL.Path == w.Path {
+			w.Handler.ServeHTTP(out, request)
+			return
+		}
+		next.ServeHTTP(out, request)
+	})
 }
 
 // frontProxyKnown holds readiness back until the aggregation layer's CA has been read, since its

@@ -1,6 +1,7 @@
 // Package autoscaler is the loop that scales workloads. It only wires together the packages under
 // internal: leader holds the Lease, cluster the clients and caches, observe reads metrics,
-// horizontal makes passes and steps, decide computes the count, and status reports it.
+// horizontal makes passes and steps, decide computes the count, and status reports it. vertical
+// does for Resizers what horizontal does for Autoscalers.
 package autoscaler
 
 import (
@@ -18,6 +19,9 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/leader"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/observe"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/status"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/usage"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/vertical"
+	"github.com/bellows-k8s/bellows/internal/usageseries"
 )
 
 // DefaultSyncPeriod is the usual value of Options.SyncPeriod.
@@ -35,11 +39,14 @@ type History = observe.History
 // Queries is what a LocalMetrics also implements if Autoscalers are to have spec.queries.
 type Queries = observe.Queries
 
+// Usage gives the backend that holds containers' past use.
+type Usage = usageseries.Source
+
 // Options are the loop's settings.
 type Options struct {
 	Kube *rest.Config
 	// QPS limits the requests of steps, which take three each. Reads of other providers, and of
-	// targets that no cache holds, each get as much again; status and events each half as much.
+	// targets that no cache holds, each get as much again; status, events and resizes each half as much.
 	QPS float32
 	// Local answers for the metrics that it has. The others are asked through the API server.
 	Local LocalMetrics
@@ -47,8 +54,12 @@ type Options struct {
 	SyncPeriod time.Duration
 	// ManageHPAs runs plain HorizontalPodAutoscalers too.
 	ManageHPAs bool
-	// DryRun decides and reports, but never scales.
+	// DryRun decides and reports, but never scales or resizes.
 	DryRun bool
+	// Usage is where containers' past use is read. If it is nil, Resizers are not run.
+	Usage Usage
+	// HasWebhook says that NewWebhook is served and registered, so that an evicted pod's replacement gets its size.
+	HasWebhook bool
 
 	LeaseNamespace, LeaseName string
 }
@@ -95,7 +106,16 @@ func controllers(ctx context.Context, clients *cluster.Clients, options Options)
 	})
 	caches.WatchSubjects(ctx, options.ManageHPAs, replicas.Changed)
 	context.AfterFunc(ctx, export(replicas))
-	return []leader.Controller{writer, replicas}
+	if options.Usage == nil {
+		return []leader.Controller{writer, replicas}
+	}
+	sizing := caches.Sizing(ctx)
+	sizes := vertical.New(sizing, usage.NewCache(options.Usage), writer, vertical.Options{
+		QPS: options.QPS / 2, DryRun: options.DryRun, HasWebhook: options.HasWebhook, Lease: options.lease().String(),
+	})
+	sizing.WatchResizers(ctx, "Resizers are not run, for want of their CRD or of rights", sizes.Changed)
+	context.AfterFunc(ctx, export(sizes))
+	return []leader.Controller{writer, replicas, sizes}
 }
 
 func leadership(fence *leader.Fence) prometheus.Collector {

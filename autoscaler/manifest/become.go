@@ -64,6 +64,14 @@ func (o *object) setType(version string, to Kind) {
 	}
 }
 
+// makeListPlain is for an object of a typed list whose other items may keep their kind.
+func (o *object) makeListPlain() {
+	if o.list != nil {
+		setText(o.list, "apiVersion", "v1")
+		setText(o.list, "kind", "List")
+	}
+}
+
 // quoteDecimals is needed because a CRD takes a quantity only as an integer or a string.
 func (o *object) quoteDecimals() {
 	o.quantities(func(_ string, value *yaml.Node) {

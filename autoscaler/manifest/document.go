@@ -79,17 +79,20 @@ func visit(node, list *yaml.Node, f func(node, list *yaml.Node)) {
 	}
 }
 
-// autoscalers returns the document's HPAs and Autoscalers, ready to be edited.
-func (d *document) autoscalers() (objects []*object) {
+// objects returns those of the document that are wanted, ready to be edited.
+func (d *document) objects(wanted func(*object) bool) (objects []*object) {
 	for _, root := range d.roots {
 		visit(root.Content[0], nil, func(node, list *yaml.Node) {
-			if o := newObject(d, node, list); o != nil {
+			if o := typed(d, node, list); wanted(o) {
 				objects = append(objects, o)
 			}
 		})
 	}
 	return objects
 }
+
+// autoscalers returns the document's HPAs and Autoscalers.
+func (d *document) autoscalers() []*object { return d.objects((*object).isAutoscaler) }
 
 func (d *document) write(out *bytes.Buffer) error {
 	out.Write(d.opening)

@@ -25,8 +25,9 @@ const (
 	HPA        Kind = "HorizontalPodAutoscaler"
 )
 
-// Convert rewrites every HPA and Autoscaler in a YAML or JSON stream as the given kind, and KEDA's ScaledObjects
-// as Autoscalers. Documents that need no change keep their bytes. Whatever it drops or reinterprets gets a warning.
+// Convert rewrites every HPA and Autoscaler in a YAML or JSON stream as the given kind. Towards Autoscalers it
+// also rewrites KEDA's ScaledObjects, and VerticalPodAutoscalers as Resizers. Documents that need no change keep
+// their bytes. Whatever it drops or reinterprets gets a warning.
 func Convert(input []byte, to Kind) (output []byte, warnings []string, err error) {
 	if to != Autoscaler && to != HPA {
 		return nil, nil, fmt.Errorf("cannot convert to %q", to)
@@ -51,12 +52,18 @@ func Convert(input []byte, to Kind) (output []byte, warnings []string, err error
 			}
 			found, warnings = true, append(warnings, o.warnings...)
 		}
+		for _, o := range doc.verticalAutoscalers() {
+			if err := o.leaveVPA(to); err != nil {
+				return nil, nil, fmt.Errorf("%s: %w", o, err)
+			}
+			found, warnings = true, append(warnings, o.warnings...)
+		}
 		if err := doc.write(&out); err != nil {
 			return nil, nil, err
 		}
 	}
 	if !found {
-		warnings = append(warnings, "the input has no HorizontalPodAutoscaler, Autoscaler or ScaledObject")
+		warnings = append(warnings, "the input has no HorizontalPodAutoscaler, Autoscaler, ScaledObject or VerticalPodAutoscaler")
 	}
 	return out.Bytes(), warnings, nil
 }

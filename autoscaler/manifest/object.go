@@ -18,7 +18,7 @@ var versions = map[Kind][]string{
 	Autoscaler: {v1alpha1.GroupVersion.String()},
 }
 
-// object is an HPA, an Autoscaler or one of KEDA's objects within a document.
+// object is an HPA, an Autoscaler, a VerticalPodAutoscaler or one of KEDA's objects within a document.
 type object struct {
 	doc        *document
 	node, list *yaml.Node
@@ -39,16 +39,13 @@ func typed(doc *document, node, list *yaml.Node) *object {
 	return o
 }
 
-// newObject returns nil for a node of any other kind.
-func newObject(doc *document, node, list *yaml.Node) *object {
-	o := typed(doc, node, list)
+// isAutoscaler is also true for a misspelled kind in the groups of HPAs and Autoscalers, so that it gets an error.
+func (o *object) isAutoscaler() bool {
 	// Other projects have a kind named Autoscaler too.
 	group, _, _ := strings.Cut(o.version, "/")
 	isOurs := group == v1alpha1.GroupVersion.Group || (group == "autoscaling" && o.kind != "Scale")
-	if o.kind == HPA || (isOurs && !strings.HasSuffix(string(o.kind), "List")) {
-		return o
-	}
-	return nil
+	isOtherKind := o.kind == v1alpha1.ResizerKind || o.kind == v1alpha1.MetricRuleKind || strings.HasSuffix(string(o.kind), "List")
+	return o.kind == HPA || (isOurs && !isOtherKind)
 }
 
 func (o *object) String() string {

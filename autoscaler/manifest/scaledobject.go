@@ -15,16 +15,10 @@ import (
 const scaledObjectVersion = scaledobject.Group + "/v1alpha1"
 
 // kedaObjects returns the document's ScaledObjects and ScaledJobs.
-func (d *document) kedaObjects() (objects []*object) {
-	for _, root := range d.roots {
-		visit(root.Content[0], nil, func(node, list *yaml.Node) {
-			o := typed(d, node, list)
-			if strings.HasPrefix(o.version, "keda.") && (o.kind == scaledobject.Kind || o.kind == "ScaledJob") {
-				objects = append(objects, o)
-			}
-		})
-	}
-	return objects
+func (d *document) kedaObjects() []*object {
+	return d.objects(func(o *object) bool {
+		return strings.HasPrefix(o.version, "keda.") && (o.kind == scaledobject.Kind || o.kind == "ScaledJob")
+	})
 }
 
 // whyItStays returns what keeps one of KEDA's objects from becoming an Autoscaler, or "". One that lacked
@@ -89,11 +83,7 @@ func (o *object) leaveScaledObject(to Kind) error {
 	}
 	dropEntries(get(o.node, "metadata"), "annotations", func(key, _ string) bool { return slices.Contains(scaledobject.Annotations, key) })
 	o.dropOwners()
-	if o.list != nil {
-		// Some items of a ScaledObjectList may stay as they are.
-		setText(o.list, "apiVersion", "v1")
-		setText(o.list, "kind", "List")
-	}
+	o.makeListPlain()
 	o.setType(v1alpha1.GroupVersion.String(), Autoscaler)
 	return nil
 }

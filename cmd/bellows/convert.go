@@ -18,13 +18,15 @@ func newConvertCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "convert [FILE...]",
-		Short: "Turn HPAs and KEDA ScaledObjects into Autoscalers, or Autoscalers into HPAs",
+		Short: "Turn HPAs and ScaledObjects into Autoscalers and VPAs into Resizers, or Autoscalers into HPAs",
 		Long: `Convert reads HorizontalPodAutoscalers of any version, and KEDA's ScaledObjects, and prints them
-as Autoscalers. With --to hpa it prints HPAs and Autoscalers as autoscaling/v2. Other documents pass
-through unchanged, and warnings go to standard error. With no file it reads standard input.`,
+as Autoscalers. It prints VerticalPodAutoscalers as Resizers. With --to hpa it prints HPAs and
+Autoscalers as autoscaling/v2. Other documents pass through unchanged, and warnings go to standard
+error. With no file it reads standard input.`,
 		Example: `  bellows convert web.yaml
   kubectl get hpa -n shop -o yaml | bellows convert | kubectl apply -f -
   kubectl get scaledobjects -n shop -o yaml | bellows convert > autoscalers.yaml
+  kubectl get vpa -n shop -o yaml | bellows convert > resizers.yaml
   bellows convert --to hpa autoscaler.yaml`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			kind, known := map[string]manifest.Kind{"autoscaler": manifest.Autoscaler, "hpa": manifest.HPA}[strings.ToLower(to)]

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/explain"
@@ -26,8 +25,8 @@ func newExplainCommand() *cobra.Command {
 	var f explainFlags
 	cmd := &cobra.Command{
 		Use:   "explain WHAT",
-		Short: "Show how a metric's value, or an Autoscaler's decision, came about",
-		Long: `Show how a metric's value, or an Autoscaler's decision, came about.
+		Short: "Show how a metric's value, an Autoscaler's decision or a Resizer's sizes came about",
+		Long: `Show how a metric's value, an Autoscaler's decision or a Resizer's sizes came about.
 
 For a metric it asks the cluster, as an HPA does, and then follows the request through the rules. For
 that it needs --config and --prometheus-url, except in Bellows's pod, where it takes the server's.
@@ -36,7 +35,8 @@ It exits with 1 if a metric has no value.`,
   bellows explain services/web/requests_per_second -n shop
   bellows explain external/queue_depth -n shop -l queue=mail
   bellows explain hpa/web -n shop
-  bellows explain autoscaler/web -n shop`,
+  bellows explain autoscaler/web -n shop
+  bellows explain resizer/web -n shop`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.explain(cmd, args[0]) },
 	}
@@ -64,13 +64,11 @@ func (f *explainFlags) explain(cmd *cobra.Command, what string) error {
 		return err
 	}
 	ctx := cmd.Context()
-	if subject.Kind == explain.Autoscaler {
-		err := explainDecision(cmd, &f.output, kube, namespace, subject.Name)
-		if apierrors.IsNotFound(err) {
-			return fmt.Errorf("%w in namespace %s; kubectl get autoscalers,hpa -A lists what there is, and an HPA is hpa/%s",
-				err, namespace, subject.Name)
-		}
-		return err
+	switch subject.Kind {
+	case explain.Autoscaler:
+		return explainDecision(cmd, &f.output, kube, namespace, subject.Name)
+	case explain.Resizer:
+		return explainSizes(cmd, &f.output, kube, namespace, subject.Name)
 	}
 	subject.Selector, err = labels.Parse(f.selector)
 	if err != nil {

@@ -85,6 +85,14 @@ func serve(cmd *cobra.Command, f *serveFlags) error {
 	// The adapter outlives the signal, for the requests that are finished after it.
 	background, stop := context.WithCancel(cmd.Context())
 	defer stop()
+	f.loop.Kube = options.Kube
+	if f.loop.HasWebhook && !f.loop.DryRun {
+		webhook, err := autoscaler.NewWebhook(background, f.loop)
+		if err != nil {
+			return err
+		}
+		options.Webhook = &adapter.Webhook{Path: autoscaler.WebhookPath, Handler: webhook}
+	}
 	metrics, err := adapter.New(background, parsed, options)
 	if err != nil {
 		return err
@@ -103,7 +111,10 @@ func serve(cmd *cobra.Command, f *serveFlags) error {
 	}
 	halves.Go(func() error { return metrics.Serve(ctx, &f.base, f.shutdownDelay) })
 	if f.runAutoscaler {
-		f.loop.Kube, f.loop.Local = options.Kube, metrics
+		f.loop.Local = metrics
+		if f.runResizers {
+			f.loop.Usage = metrics
+		}
 		halves.Go(func() error { return autoscaler.Run(ctx, f.loop) })
 	}
 	return halves.Wait()
@@ -115,6 +126,8 @@ func (f *serveFlags) completeOptions() (adapter.Options, error) {
 		return *o, errors.New("--metrics-relist-interval must be above zero")
 	case o.MaxAge < 0 || o.QueryReuse < 0 || o.MinInterval < 0:
 		return *o, errors.New("--metrics-max-age, --query-reuse and --prometheus-min-interval must not be negative")
+	case f.loop.HasWebhook && (!f.runAutoscaler || !f.runResizers):
+		return *o, errors.New("--resizer-webhook needs --autoscaler and --resizer, which make the recommendations")
 	}
 	if f.base.RemoteKubeConfigFile == "" && !inPod() {
 		return f.options, errors.New("outside a cluster, give --lister-kubeconfig")

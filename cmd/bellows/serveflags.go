@@ -24,10 +24,11 @@ type serveFlags struct {
 	base basecmd.AdapterBase
 	loop autoscaler.Options
 
-	config, metricsAddress      string
-	custom, external, resource  bool
-	runAutoscaler, disableHTTP2 bool
-	shutdownDelay               time.Duration
+	config, metricsAddress     string
+	custom, external, resource bool
+	runAutoscaler, runResizers bool
+	disableHTTP2               bool
+	shutdownDelay              time.Duration
 }
 
 // register returns the flags in two sets: Bellows's own, and those of any Kubernetes API server.
@@ -49,12 +50,14 @@ func (f *serveFlags) register() (sets cliflag.NamedFlagSets) {
 
 	fs = sets.FlagSet("autoscaler")
 	fs.BoolVar(&f.runAutoscaler, "autoscaler", true, "run the autoscaler loop")
-	fs.BoolVar(&f.loop.DryRun, "autoscaler-dry-run", false, "decide and report, but never scale")
+	fs.BoolVar(&f.loop.DryRun, "autoscaler-dry-run", false, "decide and report, but never scale or resize")
 	fs.DurationVar(&f.loop.SyncPeriod, "autoscaler-sync-period", autoscaler.DefaultSyncPeriod,
 		"time between decisions, where spec.syncPeriod is unset")
 	fs.Float32Var(&f.loop.QPS, "autoscaler-qps", 100,
 		"requests a second to the API server for scaling, and again for reading; status gets half")
 	fs.BoolVar(&f.loop.ManageHPAs, "manage-hpas", false, "run plain HPAs too; only where the stock controller is switched off")
+	fs.BoolVar(&f.runResizers, "resizer", true, "run Resizers in the autoscaler loop")
+	fs.BoolVar(&f.loop.HasWebhook, "resizer-webhook", false, "serve the admission webhook that sizes new pods, at "+autoscaler.WebhookPath)
 	fs.StringVar(&f.loop.LeaseNamespace, "leader-election-namespace", "",
 		"namespace of the Lease; by default the pod's, or the kubeconfig's")
 	fs.StringVar(&f.loop.LeaseName, "leader-election-id", "bellows", "name of the Lease")

@@ -69,13 +69,28 @@ apis:
 autoscaler:
   # Off, the pods only serve metrics and get no right to scale anything.
   enabled: true
-  # Decide and report, but never scale.
+  # Decide and report, but never scale or resize.
   dryRun: false
   # Run plain HPAs too. Only for clusters whose stock HPA controller is switched off.
   manageHPAs: false
   syncPeriod: 2s
   # The loop's limit on requests a second to the API server.
   qps: 100
+
+# Resizers run in the autoscaler loop. With none of the three switches below, they only recommend.
+resizer:
+  enabled: true
+  # Grants the right to resize pods, for the modes InPlace and InPlaceOrRecreate.
+  allowResize: false
+  # Grants the right to evict pods, for the mode InPlaceOrRecreate. It needs the webhook.
+  allowEviction: false
+  # Gives new pods their size, and admits them as they are if Bellows does not answer. With neither
+  # tls nor certManager, the chart makes a certificate for it.
+  webhook:
+    enabled: false
+    timeoutSeconds: 3
+    # The namespaces whose new pods are sent to it; all if empty.
+    namespaceSelector: {}
 
 # Bellows's own metrics, over plain HTTP.
 metrics:
@@ -194,7 +209,7 @@ rbac:
   # The external metrics that the stock HPA controller is granted.
   externalMetrics:
     resources: ["*"]
-  # Add Autoscalers, MetricRules and `kubectl top` to the built-in view, edit and admin roles.
+  # Add Autoscalers, Resizers, MetricRules and `kubectl top` to the built-in view, edit and admin roles.
   aggregateRoles: true
   # Also let edit and admin read their namespace's custom and external metrics, unless tenants.enabled is false.
   editorsReadMetrics: true

@@ -118,6 +118,13 @@ rules:
 - apiGroups: [""]
   resources: ["namespaces","pods","services"]
   verbs: [list, watch]
+# With tenants.enabled: false, these let each MetricRule's status say so.
+- apiGroups: [autoscaling.bellows.io]
+  resources: [metricrules]
+  verbs: [list, watch]
+- apiGroups: [autoscaling.bellows.io]
+  resources: [metricrules/status]
+  verbs: [update]
 # For `bellows explain` in the pod.
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]
@@ -142,7 +149,10 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [autoscaling.bellows.io]
-  resources: [autoscalers, autoscalers/status]
+  resources: [autoscalers, autoscalers/status, resizers, resizers/status]
+  verbs: [get, list, watch]
+- apiGroups: [autoscaling.bellows.io]
+  resources: [metricrules, metricrules/status]
   verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -158,8 +168,15 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - apiGroups: [autoscaling.bellows.io]
-  resources: [autoscalers]
+  resources: [autoscalers, resizers]
   verbs: [create, update, patch, delete, deletecollection]
+- apiGroups: [autoscaling.bellows.io]
+  resources: [metricrules]
+  verbs: [create, update, patch, delete, deletecollection]
+# An editor can already read any of these values in the status of an HPA.
+- apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io]
+  resources: ["*"]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -212,6 +229,36 @@ rules:
 - apiGroups: [custom.metrics.k8s.io]
   resources: ["*"]
   verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "bellows-resizer"
+  labels:
+    app.kubernetes.io/component: metrics
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/part-of: bellows
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups: [autoscaling.bellows.io]
+  resources: [resizers]
+  verbs: [get, list, watch]
+- apiGroups: [autoscaling.bellows.io]
+  resources: [resizers/status]
+  verbs: [update]
+- apiGroups: [""]
+  resources: [limitranges, nodes, resourcequotas]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [daemonsets]
+  verbs: [list, watch]
+- apiGroups: [batch]
+  resources: [cronjobs, jobs]
+  verbs: [list, watch]
+- apiGroups: [autoscaling.k8s.io]
+  resources: [verticalpodautoscalers]
+  verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -272,6 +319,22 @@ metadata:
     app.kubernetes.io/part-of: bellows
     app.kubernetes.io/version: 0.1.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "bellows-server-resources"}
+subjects:
+- kind: ServiceAccount
+  name: "bellows"
+  namespace: "bellows"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: "bellows-resizer"
+  labels:
+    app.kubernetes.io/component: metrics
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/part-of: bellows
+    app.kubernetes.io/version: 0.1.0
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "bellows-resizer"}
 subjects:
 - kind: ServiceAccount
   name: "bellows"

@@ -58,7 +58,7 @@ func TestWritesOtherThanAMetricRulesStatusNeedTheLoop(t *testing.T) {
 	const ruleStatus = "update metricrules/status.autoscaling.bellows.io"
 	reporting := []string{
 		ruleStatus,
-		"update autoscalers/status.autoscaling.bellows.io", "create events", "patch events",
+		"update autoscalers/status.autoscaling.bellows.io", "update resizers/status.autoscaling.bellows.io", "create events", "patch events",
 		"create leases.coordination.k8s.io", "update leases.coordination.k8s.io named bellows",
 	}
 	assert.ElementsMatch(t, reporting, writes("autoscaler: {dryRun: true}"))

@@ -52,7 +52,9 @@ func TestAWritesReplyIsNotTakenForItsOutcome(t *testing.T) {
 	c.autoscaler("web", followsMail("minReplicas: 0",
 		"behavior: {scaleDown: {stabilizationWindowSeconds: 0}, scaleUp: {policies: [{type: Pods, value: 2, periodSeconds: 600}]}}"))
 	c.awaitCondition("web", "ScaledToZero True ScaledToZero")
-	assert.Regexp(t, `REPLICAS +STATE +AGE\nweb .* 10 +0 +Idle `, c.kubectl("get", "bas"))
+	c.eventually(func(t *assert.CollectT) {
+		assert.Regexp(t, `REPLICAS +STATE +AGE\nweb .* 10 +0 +Idle `, c.kubectl("get", "bas"))
+	})
 
 	api.Inject(onWrite("/scale", dropsTheConnection))
 	c.write(backlog("mail", 90))

@@ -64,7 +64,7 @@ func TestAlertsMatchWhenTheirTroubleOccurs(t *testing.T) {
 		"parked":  followsMail(),
 		"starved": "maxReplicas: 9, metrics: [" + onBacklog("mail") + `], objective: {capacity: "5", maxUnserved: "0.0001%"},
   behavior: {scaleUp: {selectPolicy: Disabled}}`,
-		"never":   followsMail(scheduleEnding("0 0 30 2 *")),
+		"never": followsMail(scheduleEnding("0 0 30 2 *")),
 	} {
 		c.deployment(name, 1)
 		c.autoscaler(name, spec)
@@ -72,9 +72,13 @@ func TestAlertsMatchWhenTheirTroubleOccurs(t *testing.T) {
 	c.awaitCondition("pinned", "ScalingLimited True TooManyReplicas")
 	c.awaitReplicas("parked", 3)
 	c.scaleByHand("parked", 0)
+	c.resizer("absent", "")
+	c.apply(workloadWith("effortless", 1, app("{}"), ""))
+	c.resizer("effortless", "mode: InPlace, containers: [{name: app, resources: [cpu], perNode: {cpu: {base: 10m}}}]")
 	troubled := []string{
 		"BellowsAutoscalerMaxedOut maxed", "BellowsAutoscalerMetricsFailing blind", "BellowsAutoscalerDegraded never",
 		"BellowsAutoscalerStuck invalid", "BellowsAutoscalerStuck lost", "BellowsAutoscalerStuck parked", "BellowsAutoscalerBudgetSpent starved",
+		"BellowsResizerStuck absent", "BellowsResizerDegraded effortless",
 	}
 	awaitAlerts(troubled...)
 

@@ -107,8 +107,7 @@ func TestAnAutoscalerCarriesItsOwnQuery(t *testing.T) {
 	assert.Positive(t, c.ownMetric(t, c.bellows, "bellows_autoscaler_history_queries_total", "result", "success"))
 
 	replayed := c.simulate("-f", c.autoscalerFile(specs["cart"]), "--prometheus-url", c.Prometheus.URL, "--since=30m", "-n", c.namespace)
-	require.NotEmpty(t, replayed.Runs)
-	assert.EqualValues(t, 3, replayed.Runs[0].PeakReplicas, "the other namespace's 900 are left out")
+	assert.EqualValues(t, 3, replayed.PeakReplicas, "the other namespace's 900 are left out")
 }
 
 func TestATeamNeedsOnlyTheEditRole(t *testing.T) {

@@ -176,8 +176,9 @@ type OriginalSize struct {
 	// revision is their label controller-revision-hash, if they have it.
 	// +optional
 	Revision string `json:"revision,omitempty"`
-	// created is when the pod that this was read from was created.
-	Created metav1.Time `json:"created"`
+	// created is when the pod that this was read from was created. It is unset if that pod had been resized already.
+	// +optional
+	Created *metav1.Time `json:"created,omitempty"`
 	// +listType=atomic
 	Containers []ContainerSize `json:"containers"`
 }

@@ -25,10 +25,15 @@ func OriginalOf(pod *corev1.Pod) Size {
 	return SizeOf(containers)
 }
 
+// TemplateOfOriginal returns the template that a stored size is for.
+func TemplateOfOriginal(original v1alpha1.OriginalSize) Template {
+	return Template{original.Owner, original.Revision}
+}
+
 // StoredOriginal returns the size that a Resizer's history has for a template's pods, or nil.
 func StoredOriginal(history *v1alpha1.ResizerHistory, template Template) Size {
 	for _, original := range history.Originals {
-		if (Template{original.Owner, original.Revision}) == template {
+		if TemplateOfOriginal(original) == template {
 			return SizeOf(original.Containers)
 		}
 	}

@@ -200,7 +200,9 @@ func WasResized(full *corev1.Pod) bool {
 const HasPodLevelResources = "it sets pod-level resources"
 
 func whyUnresizable(full *corev1.Pod) string {
-	lacksSize := func(status corev1.ContainerStatus) bool { return status.State.Running != nil && status.Resources == nil }
+	lacksSize := func(status corev1.ContainerStatus) bool {
+		return status.State.Running != nil && status.Resources == nil
+	}
 	switch {
 	case podresources.IsPodLevelResourcesSet(full):
 		return HasPodLevelResources

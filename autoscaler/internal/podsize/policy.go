@@ -47,7 +47,8 @@ func Compile(spec *v1alpha1.ResizerSpec) (*Policy, error) {
 	}
 	for i, written := range spec.Containers {
 		c := ContainerPolicy{
-			Sized: FlagsOf(written.Resources), Min: AmountsOf(written.MinAllowed), Max: AmountsOf(written.MaxAllowed),
+			Sized: FlagsOf(written.Resources),
+			Min:   AmountsOf(v1alpha1.Amounts(written.MinAllowed)), Max: AmountsOf(v1alpha1.Amounts(written.MaxAllowed)),
 			Limits: written.Limits, AllowRestart: written.AllowRestart,
 		}
 		c.PerNode[CPU], c.PerNode[Memory] = written.PerNode.CPU, written.PerNode.Memory

@@ -89,7 +89,9 @@ type Amounts [len(Resources)]int64
 type Flags [len(Resources)]bool
 
 // AmountsOf reads the API's form.
-func AmountsOf(a v1alpha1.Amounts) Amounts { return Amounts{CPU.Amount(a.CPU), Memory.Amount(a.Memory)} }
+func AmountsOf(a v1alpha1.Amounts) Amounts {
+	return Amounts{CPU.Amount(a.CPU), Memory.Amount(a.Memory)}
+}
 
 // FromList reads a container's requests or limits.
 func FromList(list corev1.ResourceList) Amounts {
@@ -168,6 +170,17 @@ func (s Size) Find(name string) (Container, bool) {
 		return Container{}, false
 	}
 	return s[i], true
+}
+
+// With returns the same containers, each as other has it if it does.
+func (s Size) With(other Size) Size {
+	merged := slices.Clone(s)
+	for i, c := range s {
+		if replacement, found := other.Find(c.Name); found {
+			merged[i] = replacement
+		}
+	}
+	return merged
 }
 
 // Total adds up the containers.

@@ -99,7 +99,7 @@ func (s *State) Step(h History, now time.Time) Decision {
 		s.Since = now
 	}
 	isFirst := s.Size == Size{}
-	if !h.Batch && h.isStale(now) {
+	if !h.Batch && h.IsStale(now) {
 		return Decision{Size: s.Size, Known: !isFirst, Reason: "no usage in the last 15 minutes"}
 	}
 	var cpu, memory demand
@@ -123,7 +123,13 @@ func (s *State) Step(h History, now time.Time) Decision {
 	return decision
 }
 
-func (h History) isStale(now time.Time) bool {
+// IsCurrent reports whether a history is long enough to go by, and says what is used now.
+func (h History) IsCurrent(now time.Time) bool {
+	return h.shortfall() == "" && (h.Batch || !h.IsStale(now))
+}
+
+// IsStale reports whether the last 15 minutes have no sample.
+func (h History) IsStale(now time.Time) bool {
 	recent := int((staleAfter - now.Sub(h.End) + Step - 1) / Step)
 	return recent <= 0 || series(h.Memory).last(recent).coverage().samples == 0
 }

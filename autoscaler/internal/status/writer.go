@@ -60,7 +60,7 @@ func NewWriter(events record.EventRecorder, qps float32) *Writer {
 func (w *Writer) Run(ctx context.Context) {
 	fair.Workers[*Object]{
 		Slots: writerSlots, SlotTime: writerSlotTime, Limiter: w.limit, Cost: 1,
-		Obsolete: func(o *Object) bool { return o.unwritten.Load() == nil },
+		Obsolete: (*Object).hasNothingToWrite,
 		Work:     func(o *Object) { w.writeQueued(ctx, o) },
 	}.Serve(ctx, w.queue)
 }
@@ -92,6 +92,12 @@ func NewObject(reference *corev1.ObjectReference) *Object {
 	return &Object{reference: reference, writing: semaphore.NewWeighted(1)}
 }
 
+// hasNothingToWrite is asked as the object leaves the queue. That ends any backoff, or Queue would never add it again.
+func (o *Object) hasNothingToWrite() bool {
+	o.retrying.Store(false)
+	return o.unwritten.Load() == nil
+}
+
 // Queue has a status written soon, in place of any that is still waiting.
 func (w *Writer) Queue(o *Object, put Put) {
 	o.unwritten.Store(&put)
@@ -106,7 +112,7 @@ func (w *Writer) WriteNow(ctx context.Context, o *Object, put Put) error {
 	return o.write(ctx)
 }
 
-// Forget drops what is waiting for an object that has been deleted.
+// Forget drops what is waiting for an object.
 func (w *Writer) Forget(o *Object) {
 	o.unwritten.Store(nil)
 	w.queue.Forget(o)
@@ -137,8 +143,6 @@ func (o *Object) write(ctx context.Context) error {
 }
 
 func (w *Writer) writeQueued(ctx context.Context, o *Object) {
-	// From here on Queue adds the object again, so a status that comes during the write is not left waiting.
-	o.retrying.Store(false)
 	err := o.write(ctx)
 	// The watch will tell of a deleted object. Its status has nowhere to go.
 	if err == nil || apierrors.IsNotFound(err) || ctx.Err() != nil {

@@ -505,7 +505,8 @@ spec:
                           x-kubernetes-list-type: atomic
                         created:
                           description: created is when the pod that this was read
-                            from was created.
+                            from was created. It is unset if that pod had been resized
+                            already.
                           format: date-time
                           type: string
                         owner:
@@ -517,7 +518,6 @@ spec:
                           type: string
                       required:
                       - containers
-                      - created
                       - owner
                       type: object
                     type: array

@@ -70,6 +70,20 @@
   annotations:
     summary: No Bellows pod runs the autoscaler loop, so no Autoscaler is scaling.
     description: Check that the pods run and are scraped, then search their logs for "autoscaler is idle", which names the missing CRD or permission.
+- alert: BellowsResizerStuck
+  expr: max by (namespace, name) (bellows_resizer_condition{SELECTOR,condition="Stuck"}) == 1
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: 'Resizer {{ $labels.namespace }}/{{ $labels.name }} is stuck, and the size of its pods does not follow their use.'
+    description: 'Run `bellows explain resizer/{{ $labels.name }} -n {{ $labels.namespace }}`.'
+- alert: BellowsResizerDegraded
+  expr: max by (namespace, name, condition) (bellows_resizer_condition{SELECTOR,condition=~"ResizeRefused|EvictionBlocked"}) == 1
+  for: 1h
+  labels: {severity: warning}
+  annotations:
+    summary: 'Some pods of Resizer {{ $labels.namespace }}/{{ $labels.name }} do not get their size ({{ $labels.condition }}).'
+    description: 'Run `bellows explain resizer/{{ $labels.name }} -n {{ $labels.namespace }}`.'
 - alert: BellowsRuleReloadFailed
   expr: min(bellows_config_last_reload_successful{SELECTOR}) == 0
   for: 5m

@@ -21,7 +21,7 @@
   "--cert-dir=/tmp/cert"
   (print "--shutdown-delay-duration=" (int $v.shutdownDelaySeconds) "s")
   (print "--v=" $v.logLevel) }}
-{{- if or $v.tls.enable $v.certManager.enabled }}
+{{- if include "bellows.hasCertificate" . }}
   {{- $args = concat $args (list "--tls-cert-file=/var/run/serving-cert/tls.crt" "--tls-private-key-file=/var/run/serving-cert/tls.key") }}
 {{- end }}
 {{- if $v.metrics.enabled }}
@@ -43,6 +43,9 @@
     (print "--leader-election-id=" (include "bellows.fullname" .))) }}
   {{- if $v.autoscaler.dryRun }}{{ $args = append $args "--autoscaler-dry-run" }}{{ end }}
   {{- if $v.autoscaler.manageHPAs }}{{ $args = append $args "--manage-hpas" }}{{ end }}
+  {{- $resizer := include "bellows.resizer" . | fromYaml }}
+  {{- if not $resizer.enabled }}{{ $args = append $args "--resizer=false" }}{{ end }}
+  {{- if $resizer.webhook }}{{ $args = append $args "--resizer-webhook" }}{{ end }}
 {{- else }}
   {{- $args = append $args "--autoscaler=false" }}
 {{- end }}

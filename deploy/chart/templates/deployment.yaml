@@ -1,5 +1,5 @@
 {{- $v := .Values }}
-{{- $ownCertificate := or $v.tls.enable $v.certManager.enabled -}}
+{{- $ownCertificate := include "bellows.hasCertificate" . -}}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "bellows.metadata" (dict "root" . "annotations" $v.deploymentAnnotations) }}

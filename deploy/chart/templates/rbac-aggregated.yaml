@@ -2,6 +2,7 @@
 {{- $name := include "bellows.name" . }}
 {{- $apis := include "bellows.apis" . | fromYaml }}
 {{- $tenants := include "bellows.tenantsEnabled" . }}
+{{- $resizers := (include "bellows.resizer" . | fromYaml).enabled }}
 {{- /* Viewers get no custom or external metrics: a rule of the rule file may show one tenant's series to another. */}}
 {{- if or .Values.autoscaler.enabled $apis.resource $tenants }}
 ---
@@ -11,7 +12,7 @@ kind: ClusterRole
 rules:
 {{- if .Values.autoscaler.enabled }}
 - apiGroups: [autoscaling.bellows.io]
-  resources: [autoscalers, autoscalers/status]
+  resources: [autoscalers, autoscalers/status{{ if $resizers }}, resizers, resizers/status{{ end }}]
   verbs: [get, list, watch]
 {{- end }}
 {{- if $tenants }}
@@ -33,7 +34,7 @@ kind: ClusterRole
 rules:
 {{- if .Values.autoscaler.enabled }}
 - apiGroups: [autoscaling.bellows.io]
-  resources: [autoscalers]
+  resources: [autoscalers{{ if $resizers }}, resizers{{ end }}]
   verbs: [create, update, patch, delete, deletecollection]
 {{- end }}
 {{- if $tenants }}

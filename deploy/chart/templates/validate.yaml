@@ -37,6 +37,13 @@
 {{- if and .Values.tls.enable (not $certificateFromElsewhere) (not (and .Values.tls.certificate .Values.tls.key)) }}
   {{- fail "tls.enable needs tls.certificate and tls.key" }}
 {{- end }}
+{{- $resizer := include "bellows.resizer" . | fromYaml }}
+{{- if and $resizer.evict (not $resizer.webhook) }}
+  {{- fail "resizer.allowEviction needs resizer.webhook.enabled: without it, an evicted pod's replacement would not get its size" }}
+{{- end }}
+{{- if and $resizer.webhook .Values.tls.enable (not .Values.certManager.enabled) (not .Values.tls.ca) }}
+  {{- fail "resizer.webhook.enabled with tls.enable needs tls.ca, since the API server verifies a webhook's certificate" }}
+{{- end }}
 {{- if and (not .Values.metrics.enabled) (or .Values.metrics.serviceMonitor.enabled .Values.metrics.alerts.enabled) }}
   {{- fail "metrics.serviceMonitor and metrics.alerts need metrics.enabled" }}
 {{- end }}

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -30,9 +31,11 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
-// InstallCRD returns once Autoscalers and MetricRules can be made.
+// InstallCRD returns once Autoscalers, MetricRules and Resizers can be made.
 func (l *Lab) InstallCRD(ctx context.Context) error {
-	return errors.Join(l.installCRD(ctx, v1alpha1.Resource), l.installCRD(ctx, v1alpha1.MetricRuleResource))
+	return errors.Join(
+		l.installCRD(ctx, v1alpha1.Resource), l.installCRD(ctx, v1alpha1.MetricRuleResource), l.installCRD(ctx, v1alpha1.ResizerResource),
+	)
 }
 
 func (l *Lab) installCRD(ctx context.Context, resource string) error {
@@ -73,7 +76,8 @@ func (l *Lab) Apply(ctx context.Context, namespace, manifests string) error {
 }
 
 func isClusterScoped(kind string) bool {
-	return strings.HasPrefix(kind, "Cluster") || kind == "Namespace" || kind == "Node" || kind == "APIService" || kind == "CustomResourceDefinition"
+	return strings.HasPrefix(kind, "Cluster") ||
+		slices.Contains([]string{"Namespace", "Node", "APIService", "CustomResourceDefinition", "MutatingWebhookConfiguration"}, kind)
 }
 
 // Token returns a token for a ServiceAccount that exists.

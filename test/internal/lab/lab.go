@@ -38,8 +38,10 @@ type Options struct {
 	HPAPeriod time.Duration
 	// StartupDelay is how long a pod takes to become Ready.
 	StartupDelay time.Duration
-	NoCRD        bool
-	Prometheus   PrometheusOptions
+	// Resizes has pods report their containers' sizes, and apply a resize as a node does.
+	Resizes    bool
+	NoCRD      bool
+	Prometheus PrometheusOptions
 	// FeatureGates are for the API server and the controllers, as Name=true,Other=false.
 	FeatureGates string
 }
@@ -87,6 +89,9 @@ func Start(ctx context.Context, options Options) (_ *Lab, err error) {
 	}
 	if slices.Contains(options.Controllers, Workloads) {
 		l.startKubelet(background, options.StartupDelay)
+	}
+	if options.Resizes {
+		l.startResizing(background)
 	}
 	if !options.NoCRD {
 		if err := l.InstallCRD(ctx); err != nil {

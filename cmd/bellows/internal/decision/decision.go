@@ -1,12 +1,15 @@
-// Package decision explains an Autoscaler's latest decision from its status, and tells whether a loop keeps that current.
+// Package decision explains an Autoscaler's latest decision, or a Resizer's, from its status, and tells whether a
+// loop keeps that current.
 package decision
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,16 +26,19 @@ const secondLook = 3 * time.Second
 
 // Report is an Autoscaler without its spec, which may be the very thing that does not decode.
 type Report struct {
-	Metadata struct {
-		Namespace  string `json:"namespace"`
-		Name       string `json:"name"`
-		Generation int64  `json:"generation"`
-	} `json:"metadata"`
-	Status v1alpha1.AutoscalerStatus `json:"status"`
-	Loop   Loop                      `json:"loop"`
+	Metadata Metadata                  `json:"metadata"`
+	Status   v1alpha1.AutoscalerStatus `json:"status"`
+	Loop     Loop                      `json:"loop"`
 }
 
-// Loop says whether anything runs the Autoscaler.
+// Metadata names an object, and the version of its spec.
+type Metadata struct {
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+	Generation int64  `json:"generation"`
+}
+
+// Loop says whether anything runs the object.
 type Loop struct {
 	// Running is unset if that cannot be told.
 	Running *bool  `json:"running,omitempty"`
@@ -46,30 +52,33 @@ func Read(ctx context.Context, kube *rest.Config, namespace, name string) (*Repo
 	if err != nil {
 		return nil, err
 	}
-	leaseNamespace, leaseName, named := strings.Cut(r.Status.Lease, "/")
-	switch {
-	case len(r.Status.Conditions) == 0:
-		r.Loop = Loop{new(false), "it has no status, so no loop has looked at it"}
-	case !named:
-		r.Loop = Loop{Message: "its status names no Lease; Bellows or its CRD is an older version"}
-	default:
-		r.Loop = findLoop(r.Status.Lease, func() (lease coordinationv1.Lease, _ error) {
-			path := []string{"/apis/coordination.k8s.io/v1/namespaces", leaseNamespace, "leases", leaseName}
-			err := explain.GetJSON(ctx, kube, &lease, nil, path...)
-			return lease, err
-		})
-	}
+	r.Loop = readLoop(ctx, kube, r.Status.Lease, r.Status.Conditions)
 	return r, nil
 }
 
 // IsHealthy reports whether nothing is known to keep the Autoscaler from doing its job.
-func (r *Report) IsHealthy() bool {
-	for _, c := range r.Status.Conditions {
-		if c.Type == v1alpha1.Stuck && c.Status == corev1.ConditionTrue {
-			return false
-		}
+func (r *Report) IsHealthy() bool { return isHealthy(r.Loop, r.Status.Conditions) }
+
+type condition = autoscalingv2.HorizontalPodAutoscalerCondition
+
+func isHealthy(loop Loop, conditions []condition) bool {
+	isStuck := func(c condition) bool { return c.Type == v1alpha1.Stuck && c.Status == corev1.ConditionTrue }
+	return !slices.ContainsFunc(conditions, isStuck) && ptr.Deref(loop.Running, true)
+}
+
+// readLoop takes the Lease and the conditions of a status.
+func readLoop(ctx context.Context, kube *rest.Config, lease string, conditions []condition) Loop {
+	namespace, name, named := strings.Cut(lease, "/")
+	switch {
+	case len(conditions) == 0:
+		return Loop{new(false), "it has no status, so no loop has looked at it"}
+	case !named:
+		return Loop{Message: "its status names no Lease; Bellows or its CRD is an older version"}
 	}
-	return ptr.Deref(r.Loop.Running, true)
+	return findLoop(lease, func() (found coordinationv1.Lease, _ error) {
+		err := explain.GetJSON(ctx, kube, &found, nil, "/apis/coordination.k8s.io/v1/namespaces", namespace, "leases", name)
+		return found, err
+	})
 }
 
 // findLoop takes a Lease that does not look current for dead only if it then stays unchanged, since this machine's clock may be off.

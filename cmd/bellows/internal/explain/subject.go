@@ -18,6 +18,7 @@ const (
 	External
 	HPA
 	Autoscaler
+	Resizer
 )
 
 // Subject is what to explain.
@@ -31,11 +32,13 @@ type Subject struct {
 	Selector, MetricSelector labels.Selector
 }
 
+const forms = "RESOURCE/METRIC, RESOURCE/NAME/METRIC, external/METRIC, hpa/NAME, autoscaler/NAME and resizer/NAME"
+
 // ParseSubject reads a form such as pods/load, services/web/load or hpa/web. The selectors select everything.
 func ParseSubject(what string) (Subject, error) {
 	parts := strings.Split(what, "/")
 	if len(parts) > 3 || slices.Contains(parts, "") || (len(parts) == 3 && parts[0] == "external") {
-		return Subject{}, fmt.Errorf("%q is none of RESOURCE/METRIC, RESOURCE/NAME/METRIC, external/METRIC, hpa/NAME and autoscaler/NAME", what)
+		return Subject{}, fmt.Errorf("%q is none of %s", what, forms)
 	}
 	s := Subject{Selector: labels.Everything(), MetricSelector: labels.Everything()}
 	last := parts[len(parts)-1]
@@ -45,6 +48,8 @@ func ParseSubject(what string) (Subject, error) {
 		s.Kind, s.Metric = External, last
 	case len(parts) == 2 && (kind == "autoscaler" || resource == "bas"):
 		s.Kind, s.Name = Autoscaler, last
+	case len(parts) == 2 && (kind == "resizer" || resource == "brs"):
+		s.Kind, s.Name = Resizer, last
 	case len(parts) == 2 && (kind == "hpa" || kind == "horizontalpodautoscaler"):
 		s.Kind, s.Name = HPA, last
 	default:
@@ -57,7 +62,7 @@ func ParseSubject(what string) (Subject, error) {
 }
 
 func (s Subject) String() string {
-	first := map[Kind]string{Custom: s.Resource.String(), External: "external", HPA: "hpa", Autoscaler: "autoscaler"}[s.Kind]
+	first := map[Kind]string{Custom: s.Resource.String(), External: "external", HPA: "hpa", Autoscaler: "autoscaler", Resizer: "resizer"}[s.Kind]
 	return strings.Join(slices.DeleteFunc([]string{first, s.Name, s.Metric}, func(part string) bool { return part == "" }), "/")
 }
 

@@ -1,0 +1,151 @@
+package resizeplan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/bellows-k8s/bellows/autoscaler/internal/podsize"
+)
+
+const (
+	// A tenth of the pods shrink at a time, and the next ones no sooner than BatchPause later.
+	batches    = 10
+	BatchPause = 30 * time.Second
+	// mostResizes keeps one large workload from using the whole rate limit. The rest follow in the next pass.
+	mostResizes = 50
+)
+
+var boundMessages = map[podsize.Bound]string{
+	podsize.LimitRange:    "a LimitRange of the namespace allows no other size",
+	podsize.ResourceQuota: "a ResourceQuota of the namespace has no more room",
+	podsize.NodeSize:      "no node has room for more",
+	podsize.FixedLimit:    "its limit is Fixed",
+	podsize.KeptLimit:     "its use sets the replica count, and a Guaranteed pod's limit would fall with the request",
+}
+
+// planResizes returns the pods that need a change which cannot be made in place.
+func (p *planner) planResizes() (blocked []*podsize.Pod) {
+	p.Plan.ResizingSince = map[types.UID]time.Time{}
+	turns := p.turns()
+	spent := map[podsize.Scope]podsize.Allowance{}
+	for _, pod := range p.live {
+		if pod.Deleting || (!pod.Running && pod.Node == "") {
+			continue
+		}
+		goals := p.goalsOf(pod)
+		if pod.IsResizing() {
+			p.awaitNode(pod, goals)
+			continue
+		}
+		room := p.roomFor(pod)
+		if left, hasSpent := spent[pod.Scope]; hasSpent {
+			room.Quota = left
+		}
+		full, isBlocked := p.reachable(pod, goals, room)
+		if isBlocked {
+			blocked = append(blocked, pod)
+		}
+		if slices.Equal(full, pod.Spec) {
+			continue
+		}
+		p.Changing++
+		next := p.nextSize(pod, goals, room, full, &turns)
+		if !slices.Equal(next, pod.Spec) && len(p.Resizes) < mostResizes {
+			p.Resizes = append(p.Resizes, Resize{Pod: pod, To: next})
+			spent[pod.Scope] = room.Quota.Spend(pod.Spec.Total(), next.Total())
+		}
+	}
+	return blocked
+}
+
+func (p *planner) roomFor(pod *podsize.Pod) podsize.Room {
+	limits := p.Workload.Limits
+	return podsize.Room{Ranges: limits.Ranges, Node: limits.Nodes.Largest, Quota: podsize.AllowanceFor(pod.Scope, limits.Quotas)}
+}
+
+// turns is how many pods may now take a change that could hurt: one that shrinks, or one that restarts a container.
+type turns struct {
+	left     int
+	allReady bool
+}
+
+func (p *planner) turns() turns {
+	t := turns{allReady: p.areReadyBut(nil)}
+	isApplying := func(pod *podsize.Pod) bool { return pod.IsReady() && pod.IsResizing() }
+	if p.hasPaused() && !slices.ContainsFunc(p.live, isApplying) {
+		t.left = (len(p.live) + batches - 1) / batches
+	}
+	return t
+}
+
+// hasPaused takes a time ahead, from another leader's clock, as past.
+func (p *planner) hasPaused() bool { return p.Now.Sub(p.LastWrite).Abs() >= BatchPause }
+
+func (p *planner) areReadyBut(except *podsize.Pod) bool {
+	return !slices.ContainsFunc(p.live, func(pod *podsize.Pod) bool { return pod != except && !pod.IsReady() })
+}
+
+func (p *planner) isWarm(pod *podsize.Pod) bool {
+	return pod.IsReady() && p.Now.Sub(pod.ReadySince) >= p.Policy.WarmUp
+}
+
+// reachable returns the size nearest to the goals that the pod can take in place. It clears the goals that the pod cannot pursue.
+func (p *planner) reachable(pod *podsize.Pod, goals []podsize.Goal, room podsize.Room) (_ podsize.Size, isBlocked bool) {
+	original := p.originalOf(pod)
+	wanted, bounds := podsize.Fit(pod.Spec, original, goals, room)
+	for r, bound := range bounds {
+		if bound != "" {
+			message := fmt.Sprintf("pod %s cannot have the recommended %s: %s", pod.Name, podsize.Resource(r), boundMessages[bound])
+			p.Limited = cmp.Or(p.Limited, Finding{string(bound), message})
+		}
+	}
+	change := podsize.Change{From: pod.Spec, To: wanted}
+	for i, c := range pod.Spec {
+		for _, r := range podsize.Resources {
+			if !change.Touches(i, r) {
+				continue
+			}
+			refused := p.whyRefused(pod, change, r)
+			switch {
+			// A pod that can never follow would otherwise be reported for each small change.
+			case pod.Unresizable != "" && !podsize.Differs(c.Requests[r], wanted[i].Requests[r], worthEvicting):
+			case refused.IsSet():
+				p.Refused = cmp.Or(p.Refused, refused)
+			case pod.Containers[i].RestartsOn[r] && !p.Policy.For(c.Name).AllowRestart:
+				message := fmt.Sprintf("resizing the %s of container %s would restart it; set allowRestart to allow that", r, c.Name)
+				p.Limited = cmp.Or(p.Limited, Finding{"RestartNotAllowed", message})
+			default:
+				continue
+			}
+			goals[i].Requests[r], isBlocked = 0, true
+		}
+	}
+	if isBlocked {
+		wanted, _ = podsize.Fit(pod.Spec, original, goals, room)
+	}
+	return wanted, isBlocked
+}
+
+// nextSize is the full change if it is the pod's turn. Otherwise it is the part that is safe at once.
+func (p *planner) nextSize(pod *podsize.Pod, goals []podsize.Goal, room podsize.Room, full podsize.Size, turns *turns) podsize.Size {
+	for i := range goals {
+		goals[i].GrowOnly = podsize.Flags{true, true}
+		for r, restarts := range pod.Containers[i].RestartsOn {
+			// A pod that does not serve loses nothing by a restart.
+			if restarts && pod.IsReady() {
+				goals[i].Requests[r] = 0
+			}
+		}
+	}
+	safe, _ := podsize.Fit(pod.Spec, p.originalOf(pod), goals, room)
+	restarts := pod.RestartsFor(podsize.Change{From: pod.Spec, To: full})
+	if slices.Equal(safe, full) || turns.left == 0 || !p.isWarm(pod) || (restarts && !turns.allReady) {
+		return safe
+	}
+	turns.left--
+	return full
+}
