@@ -146,9 +146,9 @@ func follow[O Object, L runtime.Object, T any](ctx context.Context, client Clien
 			return nil, err
 		},
 	}
-	var example O
-	err := cache.NewReflectorWithOptions(source, example, into, cache.ReflectorOptions{
-		Name:    into.Name,
+	// The client gives only its own type, so the reflector need check none.
+	err := cache.NewReflectorWithOptions(source, nil, into, cache.ReflectorOptions{
+		Name: into.Name, TypeDescription: into.Name,
 		Backoff: &wait.Backoff{Duration: retryAfterError, Cap: 2 * retryAfterError, Steps: 2, Factor: 2, Jitter: 0.5},
 	}).ListAndWatchWithContext(ctx)
 	if cause := context.Cause(ctx); cause != nil {
@@ -245,7 +245,9 @@ func (c *Cache[T]) Get(ctx context.Context, namespace, name string) (item T, fou
 }
 
 // WithKey returns a namespace's cached items that have an IndexKey. The caller has checked Err.
-func (c *Cache[T]) WithKey(namespace, key string) []T { return c.labelled(namespace, label{value: key}) }
+func (c *Cache[T]) WithKey(namespace, key string) []T {
+	return c.labelled(namespace, label{value: key})
+}
 
 // All returns a namespace's cached items or, for "", every one. The caller has checked Err.
 func (c *Cache[T]) All(namespace string) []T { return c.matching(namespace, labels.Everything()) }

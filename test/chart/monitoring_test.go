@@ -65,7 +65,7 @@ func TestServiceMonitorLeadsToTheMetricsPort(t *testing.T) {
 
 func TestAlertsKeepToTheReleaseAndSayWhatToDo(t *testing.T) {
 	alerts := render(t, "metrics: {alerts: {enabled: true, alertLabels: {team: platform}}}").alerts(t)
-	assert.Len(t, alerts, 12)
+	assert.Len(t, alerts, 14)
 	for name, a := range alerts {
 		expr, err := parser.NewParser(parser.Options{}).ParseExpr(a.Expr)
 		require.NoError(t, err, name)

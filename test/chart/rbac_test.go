@@ -95,8 +95,12 @@ func TestTheAccountWatchesWhatTheRulesName(t *testing.T) {
 		"extra rules":    {"rules: {default: false}\nrbac: {extraRules: [{apiGroups: [batch], resources: [jobs], verbs: [watch]}]}", []string{"jobs.batch"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			values := c.values + "\nautoscaler: {enabled: false}"
+			if !strings.Contains(values, "existing") {
+				values += "\ntenants: {enabled: false}"
+			}
 			var watched []string
-			for _, grant := range withVerbs(render(t, c.values+"\nautoscaler: {enabled: false}\ntenants: {enabled: false}").grants(t, "bellows"), "watch") {
+			for _, grant := range withVerbs(render(t, values).grants(t, "bellows"), "watch") {
 				watched = append(watched, strings.TrimPrefix(grant, "watch "))
 			}
 			assert.ElementsMatch(t, append(c.watched, "metricrules.autoscaling.bellows.io"), watched)

@@ -3,7 +3,7 @@
 {{- $selector := $alerts.selector | default (printf "job=%q" (include "bellows.metricsServiceName" .)) }}
 {{- $rules := list }}
 {{- range .Files.Get "files/alerts.yaml" | fromYamlArray }}
-  {{- $loopIsOff := and (hasPrefix "BellowsAutoscaler" .alert) (not $.Values.autoscaler.enabled) }}
+  {{- $loopIsOff := and (regexMatch "^Bellows(Autoscaler|Resizer)" .alert) (not $.Values.autoscaler.enabled) }}
   {{- if not (or $loopIsOff (has .alert ($alerts.disabled | default list))) }}
     {{- $_ := set . "expr" (replace "SELECTOR" $selector .expr) }}
     {{- $_ := set . "labels" (mergeOverwrite .labels ($alerts.alertLabels | default dict)) }}
