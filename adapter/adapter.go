@@ -146,7 +146,7 @@ func (a *Adapter) ServesIn(namespace, group string) bool {
 		return true
 	}
 	external := group == externalGroup
-	return group != resourceGroup && a.reachOf(external) != teams.Nobody && a.teams.HasRules(namespace, external)
+	return group != resourceGroup && !a.isSwitchedOff(external) && a.teams.HasRules(namespace, external)
 }
 
 // keys returns every metric, or none until the first list is whole.

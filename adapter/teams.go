@@ -29,22 +29,31 @@ func (a *Adapter) resolveForTeams(written schema.GroupResource) (schema.GroupRes
 	return resolved, found.Namespaced
 }
 
-// reachOf says who can ask this adapter for custom or for external metrics.
-func (a *Adapter) reachOf(external bool) teams.Reach {
-	group, switchedOff := customGroup, a.options.NoCustom
+func (a *Adapter) isSwitchedOff(external bool) bool {
 	if external {
-		group, switchedOff = externalGroup, a.options.NoExternal
+		return a.options.NoExternal
 	}
-	isRegistered := func(version string) bool {
-		return a.resources.Serves(schema.GroupVersion{Group: group, Version: version})
+	return a.options.NoCustom
+}
+
+// reachOf says who can ask this adapter for custom or for external metrics.
+func (a *Adapter) reachOf(ctx context.Context, external bool) teams.Reach {
+	group := customGroup
+	if external {
+		group = externalGroup
+	}
+	isRegistered := func() bool {
+		return a.resources.Serves(schema.GroupVersion{Group: group, Version: "v1beta1"}) ||
+			a.resources.Serves(schema.GroupVersion{Group: group, Version: "v1beta2"})
 	}
 	switch {
-	case switchedOff:
+	case a.isSwitchedOff(external):
 		return teams.Nobody
-	case a.resources != nil && !isRegistered("v1beta1") && !isRegistered("v1beta2"):
-		return teams.OnlyAutoscalers
+	// The APIService may be newer than the last look, as it is just after an install.
+	case a.resources == nil, isRegistered(), a.resources.Refresh(ctx, time.Second) != nil, isRegistered():
+		return teams.Everyone
 	}
-	return teams.Everyone
+	return teams.OnlyAutoscalers
 }
 
 // ReadQuery returns the rows' values of one of an Autoscaler's own queries; at least one, or an error.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
@@ -65,6 +66,8 @@ func TestAnObjectiveOrdersPodsBeforeTheDailyPeak(t *testing.T) {
 			if name == "web-api" {
 				c.tookToStart(pod, 100*time.Second)
 			}
+			// Only these pods have a series, so they must outlast a scale-down.
+			c.kubectl("annotate", "pod", pod, corev1.PodDeletionCost+"=1")
 			ahead := time.Now().Add(8 * time.Minute)
 			series := fmt.Sprintf(`load{namespace="$NS",pod=%q}`, pod)
 			c.write(lab.Sampled(series, time.Now(), ahead, time.Minute, func(time.Time) float64 { return 19 }))
@@ -92,7 +95,6 @@ func TestAnObjectiveOrdersPodsBeforeTheDailyPeak(t *testing.T) {
 	assert.Zero(t, code, out)
 	assert.Contains(t, out, "expected within 26m")
 	assert.Contains(t, out, "The objective is active")
-	t.Log(out)
 
 	first.Kill()
 	second := c.start(lab.AdapterOptions{Rules: standardRules(t)})

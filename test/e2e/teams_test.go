@@ -92,7 +92,7 @@ func TestAnAutoscalerCarriesItsOwnQuery(t *testing.T) {
 
 	out, code := c.command("explain", "autoscaler/cart", "-n", c.namespace)
 	assert.Zero(t, code, out)
-	c.assertPrints(out, "30", `Its query: hits{namespace="shop",route="/cart/add"}`)
+	c.assertPrints(out, "asks for 3", `Its query: hits{namespace="shop",route="/cart/add"}`)
 
 	// Two Autoscalers have the first query and one has the second, so each is sent once a period.
 	proxy.Queries()
@@ -131,7 +131,7 @@ func TestATeamNeedsOnlyTheEditRole(t *testing.T) {
 		return `rules: [{seriesQuery: orders_total, resources: {overrides: {pod: {resource: pod}}}, name: {as: ` + name + `},
   metricsQuery: 'sum by (<<.GroupBy>>) (rate(<<.Series>>{<<.LabelMatchers>>}[2m]))'}]`
 	}
-	manifest := c.file(metricRule("orders", rate("orders_per_second")+", "+sumOf("jobs")))
+	manifest := c.file("# kubectl takes a file that starts with a brace for JSON.\n" + metricRule("orders", rate("orders_per_second")+", "+sumOf("jobs")))
 	out, code := c.command("check", manifest, "-n", "shop", "--strict", "--prometheus-url", c.Prometheus.URL)
 	assert.Zero(t, code, out)
 	c.assertPrints(out, "pods/orders_per_second", "jobs")

@@ -37,7 +37,7 @@ func (t *Teams) Reports(ctx context.Context, namespace string, ask []string) map
 	for name, object := range own.objects {
 		report := team.Report{Reason: object.reason, Refusal: object.refusal}
 		for _, rule := range object.rules.All() {
-			report.Rules = append(report.Rules, n.report(own, rule, object.findings[rule]))
+			report.Rules = append(report.Rules, n.report(ctx, own, rule, object.findings[rule]))
 		}
 		reports[name] = report
 	}
@@ -89,7 +89,7 @@ func (r *ruleReport) add(isError bool, cause, fix string) {
 	}
 }
 
-func (n *namespace) report(own *built, rule *rules.Rule, findings []rules.Finding) team.RuleReport {
+func (n *namespace) report(ctx context.Context, own *built, rule *rules.Rule, findings []rules.Finding) team.RuleReport {
 	r := &ruleReport{team.RuleReport{ID: rule.ID}}
 	for _, f := range findings {
 		r.add(f.Severity == rules.SeverityError, f.Cause, f.Fix)
@@ -97,7 +97,7 @@ func (n *namespace) report(own *built, rule *rules.Rule, findings []rules.Findin
 	if rule.Err != nil {
 		return r.RuleReport
 	}
-	if reach := n.teams.options.ReachOf(rule.External()); reach != Everyone {
+	if reach := n.teams.options.ReachOf(ctx, rule.External()); reach != Everyone {
 		r.noteReach(rule, reach)
 		if reach == Nobody {
 			return r.RuleReport

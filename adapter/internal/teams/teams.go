@@ -39,7 +39,7 @@ const (
 // Options are those of the rule file's rules, except that Catalog.Resolve must find only the resources that a team may describe.
 type Options struct {
 	ruleset.Options
-	ReachOf func(external bool) Reach
+	ReachOf func(ctx context.Context, external bool) Reach
 }
 
 // Teams holds every namespace's own metrics. It is safe for concurrent use.
