@@ -27,10 +27,10 @@ func (a *Adapter) Route(ctx context.Context, namespace string, info provider.Cus
 	switch {
 	case known && a.gives(ctx, namespace, key):
 		return route.Local
-	case !a.Serves(group) && !(known && a.teams.MayGive(namespace, key)):
-		return route.Elsewhere
+	case a.Serves(group), known && a.teams.MayGive(namespace, key):
+		return route.Unlisted
 	}
-	return route.Unlisted
+	return route.Elsewhere
 }
 
 // keyOf reports false for a resource that the cluster is not known to have.

@@ -3,10 +3,10 @@ package size
 const (
 	// The level of CPU is the second highest step of the last two hours, so one spike does not move it.
 	levelSteps = 2 * hour
-	// Headroom is the rise above the level that 97% of the last three days' steps stayed within.
-	headroomSteps, headroomShare = 3 * day, 0.97
-	// A load that came at this time before is expected within the next hour, if it lasted 20 minutes of it.
-	aheadSteps, aheadShare = hour, 0.75
+	// Headroom is the rise above the level that 96% of the last three days' steps stayed within.
+	headroomSteps, headroomShare = 3 * day, 0.96
+	// A load that came at this time before is expected within the next hour, if it lasted half of it.
+	aheadSteps, aheadShare = hour, 0.5
 
 	// A new size is 5% above the need, plus half the headroom again, up to a tenth of the level.
 	cpuMargin = 1.05

@@ -70,7 +70,7 @@ type damping struct {
 }
 
 var (
-	cpuDamping    = damping{roundCPU, 0.1, 5 * millicore, 0.5}
+	cpuDamping    = damping{roundCPU, 0.1, 5 * millicore, 0.75}
 	memoryDamping = damping{roundMemory, 0.03, 4 * mebibyte, 0.2}
 )
 
