@@ -115,7 +115,9 @@ func (a *Adapter) pastQueryFor(
 }
 
 // beginHistory finds a metric's rule, and which of its rows count.
-func (a *Adapter) beginHistory(ctx context.Context, namespace string, metric autoscalingv2.MetricSpec) (*values.Reading, func(prom.Sample) bool, error) {
+func (a *Adapter) beginHistory(
+	ctx context.Context, namespace string, metric autoscalingv2.MetricSpec,
+) (*values.Reading, func(prom.Sample) bool, error) {
 	var key catalog.Key
 	var id autoscalingv2.MetricIdentifier
 	var objects []string
@@ -153,7 +155,9 @@ func (a *Adapter) beginHistory(ctx context.Context, namespace string, metric aut
 	}, nil
 }
 
-func (a *Adapter) beginResourceHistory(namespace string, resource corev1.ResourceName, container string) (*values.Reading, func(prom.Sample) bool, error) {
+func (a *Adapter) beginResourceHistory(
+	namespace string, resource corev1.ResourceName, container string,
+) (*values.Reading, func(prom.Sample) bool, error) {
 	set := a.current.Load()
 	if set.Config.Resource == nil {
 		return nil, nil, values.ErrNoResourceRules

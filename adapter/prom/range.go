@@ -22,7 +22,10 @@ type rangeData struct {
 func (c *Client) QueryRange(ctx context.Context, query string, start, end time.Time, step time.Duration, visit func(Sample)) error {
 	for from := start; !from.After(end); from = from.Add(pagePoints * step) {
 		to := from.Add(min((pagePoints-1)*step, end.Sub(from)))
-		params := url.Values{"query": {query}, "start": {timestamp(from)}, "end": {timestamp(to)}, "step": {strconv.FormatFloat(step.Seconds(), 'f', -1, 64)}}
+		params := url.Values{
+			"query": {query}, "start": {timestamp(from)}, "end": {timestamp(to)},
+			"step": {strconv.FormatFloat(step.Seconds(), 'f', -1, 64)},
+		}
 		pageCtx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 		err := fetch(pageCtx, c, "query_range", params, func(data rangeData) error {
 			for _, series := range data.Result {

@@ -32,7 +32,8 @@ func (s *Scenario) findBest(ctx context.Context, trace *Trace, period time.Durat
 		return trial{}, false, err
 	}
 	if floor.UnservedShare > bounds.MaxUnservedShare*(1+slack) {
-		return trial{}, false, fmt.Errorf("no settings can meet the bound: all %d replicas of maxReplicas, running all the time, leave %.3g%% of demand unserved",
+		return trial{}, false, fmt.Errorf("no settings can meet the bound: "+
+			"all %d replicas of maxReplicas, running all the time, leave %.3g%% of demand unserved",
 			always.MaxReplicas, 100*floor.UnservedShare)
 	}
 	usable := usableOfGiven

@@ -135,7 +135,8 @@ func (s *Scenario) chooseMetric(metrics []decide.Metric) error {
 		s.notes = append(s.notes, fmt.Sprintf("%s is treated as load that divides among pods. If it is a latency, these figures mean nothing.", &s.metric))
 	}
 	if others = append(append(others, names[:s.index]...), names[s.index+1:]...); len(others) > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("The trace is taken to be of %s (--metric). Left out, and able only to add replicas: %s.", &s.metric, strings.Join(others, ", ")))
+		s.notes = append(s.notes, fmt.Sprintf("The trace is taken to be of %s (--metric). Left out, and able only to add replicas: %s.",
+			&s.metric, strings.Join(others, ", ")))
 	}
 	return nil
 }
@@ -170,7 +171,8 @@ func (s *Scenario) sizePod() {
 		if m.Request = 1; s.metric.Name != string(corev1.ResourceCPU) {
 			m.Request, shown = 1<<30, "1Gi"
 		}
-		s.notes = append(s.notes, fmt.Sprintf("A pod is assumed to request %s of %s. Give --request, or put the workload in the same file.", shown, s.metric.Name))
+		s.notes = append(s.notes, fmt.Sprintf("A pod is assumed to request %s of %s. Give --request, or put the workload in the same file.",
+			shown, s.metric.Name))
 	}
 	switch {
 	case m.Capacity > 0:

@@ -193,13 +193,15 @@ func (s *Scenario) notesOn(trace *Trace) []string {
 	notes := append(append([]string{}, s.notes...), s.capacityNotes()...)
 	spec := &s.autoscaler.Spec
 	if count, missing := trace.gaps(); count > 0 {
-		notes = append(notes, fmt.Sprintf("Gaps in the trace: %d, of %s in all. There the metric fails and demand is not scored (--max-gap).", count, missing.Round(time.Second)))
+		notes = append(notes, fmt.Sprintf("Gaps in the trace: %d, of %s in all. There the metric fails and demand is not scored (--max-gap).",
+			count, missing.Round(time.Second)))
 	}
 	if trace.step > time.Minute {
 		notes = append(notes, fmt.Sprintf("The trace has a sample every %.3g minutes, so shorter bursts are not in these figures.", trace.step.Minutes()))
 	}
 	if needed := s.least(trace, 0).PeakReplicas; needed > spec.MaxReplicas {
-		notes = append(notes, fmt.Sprintf("The peak needs %d pods and maxReplicas is %d. Check that the trace is in the metric's own unit.", needed, spec.MaxReplicas))
+		notes = append(notes, fmt.Sprintf("The peak needs %d pods and maxReplicas is %d. Check that the trace is in the metric's own unit.",
+			needed, spec.MaxReplicas))
 	}
 	if slices.Contains([]v1alpha1.Mode{v1alpha1.ModeDryRun, v1alpha1.ModePaused}, spec.Mode) {
 		notes = append(notes, fmt.Sprintf("The mode is %s; the replay shows what Active would do.", spec.Mode))

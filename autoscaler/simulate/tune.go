@@ -110,7 +110,8 @@ func (s *Scenario) Tune(ctx context.Context, trace *Trace, goal Goal) (*Tuning, 
 		target = min(s.targetAt(best.load), s.highestTarget())
 		t.Spec = s.specFor(best.shape, target)
 		if s.model.Request > 0 && s.perPod(target) > s.model.Request {
-			t.Notes = append(t.Notes, "The tuned target is above a pod's request, so it counts on room that a node does not promise. To stay within the request, give that as --capacity.")
+			t.Notes = append(t.Notes, "The tuned target is above a pod's request, so it counts on room that a node does not promise. "+
+				"To stay within the request, give that as --capacity.")
 		}
 	}
 	t.Settings = s.compare(t.Spec, target)

@@ -45,7 +45,8 @@ func (f *replayFlags) register(cmd *cobra.Command) {
 
 	fs.Var((*amountFlag)(&f.model.Capacity), "capacity", "the most that one pod serves, in the metric's unit "+
 		"(default the objective's, the pod's limit, an estimate from Prometheus, or a guess)")
-	fs.Var((*amountFlag)(&f.model.Request), "request", "one pod's request, for a Utilization target (default the workload's in the same file, or else 1 core or 1Gi)")
+	fs.Var((*amountFlag)(&f.model.Request), "request",
+		"one pod's request, for a Utilization target (default the workload's in the same file, or else 1 core or 1Gi)")
 	fs.DurationVar(&f.model.Startup, "startup", 30*time.Second, "the time from a scale-up until the new pods serve; the objective's, if it has one")
 	fs.BoolVar(&f.model.NotBacklog, "not-backlog", false, "the metric is demand, though its name suggests a backlog")
 	fs.DurationVar(&f.model.ScrapeInterval, "scrape-interval", 15*time.Second, "the time between readings of the metric")
@@ -139,7 +140,8 @@ func chooseEntry(data []byte, name string) (*manifest.Entry, error) {
 		}
 	}
 	// During a migration a file holds both kinds under one name, and the Autoscaler is the one that stays.
-	if len(chosen) == 2 && chosen[0].Kind != chosen[1].Kind && chosen[0].Autoscaler.Name == chosen[1].Autoscaler.Name && chosen[0].Autoscaler.Namespace == chosen[1].Autoscaler.Namespace {
+	if len(chosen) == 2 && chosen[0].Kind != chosen[1].Kind &&
+		chosen[0].Autoscaler.Name == chosen[1].Autoscaler.Name && chosen[0].Autoscaler.Namespace == chosen[1].Autoscaler.Namespace {
 		chosen = slices.DeleteFunc(chosen, func(e *manifest.Entry) bool { return e.Kind == manifest.HPA })
 	}
 	switch {

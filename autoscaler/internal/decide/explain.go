@@ -44,7 +44,8 @@ func (p *Policy) Cause(d *Decision) string {
 		parts = append(parts, fmt.Sprintf("%s: %s", &p.Metrics[d.Winner], p.objectiveArithmetic(&d.Forecast, &d.Proposals[d.Winner])))
 	} else if d.Winner >= 0 {
 		m, proposal := &p.Metrics[d.Winner], &d.Proposals[d.Winner]
-		parts = append(parts, fmt.Sprintf("%s is %s against a target of %s and asks for %d", m, m.show(proposal.Value), m.show(m.Target), proposal.Replicas))
+		parts = append(parts, fmt.Sprintf("%s is %s against a target of %s and asks for %d",
+			m, m.show(proposal.Value), m.show(m.Target), proposal.Replicas))
 	}
 	for _, a := range d.Adjustments() {
 		parts = append(parts, p.Describe(d, a))

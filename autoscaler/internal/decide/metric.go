@@ -130,7 +130,9 @@ func CheckName(name string, path *field.Path) error {
 	return nil
 }
 
-func (m *Metric) compileNamed(id autoscalingv2.MetricIdentifier, target autoscalingv2.MetricTarget, path *field.Path, allowed ...autoscalingv2.MetricTargetType) error {
+func (m *Metric) compileNamed(
+	id autoscalingv2.MetricIdentifier, target autoscalingv2.MetricTarget, path *field.Path, allowed ...autoscalingv2.MetricTargetType,
+) error {
 	m.Name, m.Selector = id.Name, labels.Everything()
 	if err := CheckName(id.Name, path.Child("metric", "name")); err != nil {
 		return err

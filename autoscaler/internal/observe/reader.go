@@ -29,9 +29,15 @@ import (
 
 // Metrics is the three metrics APIs.
 type Metrics interface {
-	GetMetricByName(ctx context.Context, name types.NamespacedName, info provider.CustomMetricInfo, metricSelector labels.Selector) (*custom_metrics.MetricValue, error)
-	GetMetricBySelector(ctx context.Context, namespace string, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector) (*custom_metrics.MetricValueList, error)
-	GetExternalMetric(ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo) (*external_metrics.ExternalMetricValueList, error)
+	GetMetricByName(
+		ctx context.Context, name types.NamespacedName, info provider.CustomMetricInfo, metricSelector labels.Selector,
+	) (*custom_metrics.MetricValue, error)
+	GetMetricBySelector(
+		ctx context.Context, namespace string, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector,
+	) (*custom_metrics.MetricValueList, error)
+	GetExternalMetric(
+		ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo,
+	) (*external_metrics.ExternalMetricValueList, error)
 	PodUsage(ctx context.Context, namespace string, selector labels.Selector) ([]metrics.PodMetrics, error)
 }
 

@@ -91,7 +91,9 @@ func withSelector(request *rest.Request, parameter string, selector labels.Selec
 	return request.Param(parameter, selector.String())
 }
 
-func (r *remote) custom(ctx context.Context, name types.NamespacedName, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector) (*custom_metrics.MetricValueList, error) {
+func (r *remote) custom(
+	ctx context.Context, name types.NamespacedName, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector,
+) (*custom_metrics.MetricValueList, error) {
 	if err := textselector.CheckPortable(metricSelector); err != nil {
 		return nil, err
 	}
@@ -115,7 +117,9 @@ func (r *remote) custom(ctx context.Context, name types.NamespacedName, selector
 	return list, customv1beta2.Convert_v1beta2_MetricValueList_To_custom_metrics_MetricValueList(&reply, list, nil)
 }
 
-func (r *remote) GetMetricByName(ctx context.Context, name types.NamespacedName, info provider.CustomMetricInfo, metricSelector labels.Selector) (*custom_metrics.MetricValue, error) {
+func (r *remote) GetMetricByName(
+	ctx context.Context, name types.NamespacedName, info provider.CustomMetricInfo, metricSelector labels.Selector,
+) (*custom_metrics.MetricValue, error) {
 	list, err := r.custom(ctx, name, labels.Everything(), info, metricSelector)
 	if err != nil {
 		return nil, err
@@ -126,11 +130,15 @@ func (r *remote) GetMetricByName(ctx context.Context, name types.NamespacedName,
 	return &list.Items[0], nil
 }
 
-func (r *remote) GetMetricBySelector(ctx context.Context, namespace string, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector) (*custom_metrics.MetricValueList, error) {
+func (r *remote) GetMetricBySelector(
+	ctx context.Context, namespace string, selector labels.Selector, info provider.CustomMetricInfo, metricSelector labels.Selector,
+) (*custom_metrics.MetricValueList, error) {
 	return r.custom(ctx, types.NamespacedName{Namespace: namespace, Name: "*"}, selector, info, metricSelector)
 }
 
-func (r *remote) GetExternalMetric(ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo) (*external_metrics.ExternalMetricValueList, error) {
+func (r *remote) GetExternalMetric(
+	ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo,
+) (*external_metrics.ExternalMetricValueList, error) {
 	if err := textselector.CheckPortable(selector); err != nil {
 		return nil, err
 	}

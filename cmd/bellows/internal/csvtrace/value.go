@@ -79,7 +79,8 @@ func (t *table) decimalMark(samples []sample) (string, error) {
 		case !isGrouped(digits, mark):
 			return mark, nil
 		case doubt == nil && (mark == ",") != (t.delimiter == ';'):
-			doubt = fmt.Errorf("row %d: %.40q may have a decimal mark or a thousands separator; settle it with --decimal point or --decimal comma", s.row, s.how)
+			doubt = fmt.Errorf("row %d: %.40q may have a decimal mark or a thousands separator; settle it with --decimal point or --decimal comma",
+				s.row, s.how)
 		}
 	}
 	if t.delimiter == ';' {

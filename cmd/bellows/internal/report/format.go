@@ -15,7 +15,9 @@ import (
 var figureNames = []string{"Replica-hours", "Peak replicas", "Demand unserved", "Time overloaded", "Scale events"}
 
 func figureCells(f simulate.Figures) []string {
-	return []string{hours(f.ReplicaHours), fmt.Sprint(f.PeakReplicas), percent(f.UnservedShare), duration(f.OverloadedSeconds), fmt.Sprint(f.ScaleEvents)}
+	return []string{
+		hours(f.ReplicaHours), fmt.Sprint(f.PeakReplicas), percent(f.UnservedShare), duration(f.OverloadedSeconds), fmt.Sprint(f.ScaleEvents),
+	}
 }
 
 // comparison is the table of a run and its references, header first.
@@ -58,7 +60,8 @@ func describeModel(s simulate.Setup) []string {
 		request = ", requests " + amount(s.Request)
 	}
 	return []string{
-		fmt.Sprintf("A pod serves up to %s%s%s and starts in %s.", amount(s.Capacity), capacityLabels[s.CapacitySource], request, duration(s.StartupSeconds)),
+		fmt.Sprintf("A pod serves up to %s%s%s and starts in %s.",
+			amount(s.Capacity), capacityLabels[s.CapacitySource], request, duration(s.StartupSeconds)),
 		fmt.Sprintf("The metric is read every %s %s.", duration(s.ScrapeIntervalSeconds), window),
 	}
 }
