@@ -172,6 +172,9 @@ func (f *fitter) pod(from, to Size) Size {
 	start, end := tight, to
 	if bound := f.broken(tight); bound != "" {
 		start, end, f.bound = from, tight, bound
+		if shrunk := f.onlyShrinks(from, tight); f.broken(shrunk) == "" {
+			start = shrunk
+		}
 	}
 	reached := start
 	const halvings = 24
@@ -184,6 +187,17 @@ func (f *fitter) pod(from, to Size) Size {
 		return from
 	}
 	return reached
+}
+
+// onlyShrinks changes just the containers that get smaller. Doing that first frees room for those that grow.
+func (f *fitter) onlyShrinks(from, to Size) Size {
+	size := slices.Clone(from)
+	for i := range size {
+		if to[i].Requests[f.r] <= from[i].Requests[f.r] && to[i].Limits[f.r] <= from[i].Limits[f.r] {
+			size[i] = to[i]
+		}
+	}
+	return size
 }
 
 // between returns the size that lies a share of the way from one to another. What holds for both,

@@ -5,8 +5,9 @@ const (
 	levelSteps = 2 * hour
 	// Headroom is the rise above the level that 96% of the last three days' steps stayed within.
 	headroomSteps, headroomShare = 3 * day, 0.96
-	// A load that came at this time before is expected within the next hour, if it lasted half of it.
-	aheadSteps, aheadShare = hour, 0.5
+	// A load that came at this time on both of the last two days is expected within the next hour, if it lasted
+	// 20 minutes. One that came last week has been seen only once, and must have lasted half an hour.
+	aheadSteps, dailyShare, weeklyShare = hour, 0.75, 0.5
 
 	// A new size is 5% above the need, plus half the headroom again, up to a tenth of the level.
 	cpuMargin = 1.05
@@ -19,11 +20,11 @@ const (
 func cpuDemand(cpu series) demand {
 	level, headroom := cpu.last(levelSteps).secondHighest(), cpuHeadroom(cpu)
 	d := demand{need: level + headroom, basis: "the last 2 hours", complete: cpu.mostlySampled(levelSteps)}
-	ahead := func(steps int) float64 { return cpu.ago(steps, aheadSteps).quantile(aheadShare) }
-	if daily := min(ahead(day), ahead(2*day)); daily > d.need {
+	ahead := func(steps int, share float64) float64 { return cpu.ago(steps, aheadSteps).quantile(share) }
+	if daily := min(ahead(day, dailyShare), ahead(2*day, dailyShare)); daily > d.need {
 		d.need, d.basis = daily, "this time of day"
 	}
-	if weekly := ahead(week); weekly > d.need {
+	if weekly := ahead(week, weeklyShare); weekly > d.need {
 		d.need, d.basis = weekly, "this time last week"
 	}
 	d.want = d.need*cpuMargin + min(headroom/2, level/10)

@@ -133,7 +133,7 @@ func TestAHistoryThatIsNoLongerReadChangesNothing(t *testing.T) {
 	state := State{Size{4, 4000 * mi}, monday}
 	assert.False(t, state.Step(h, h.End.Add(20*time.Minute)).Changed)
 	assert.False(t, new(State).Step(h, h.End.Add(20*time.Minute)).Known)
-	assert.Equal(t, Size{2, 3200 * mi}, state.Step(h, h.End.Add(time.Minute)).Size)
+	assert.Equal(t, Size{1, 3200 * mi}, state.Step(h, h.End.Add(time.Minute)).Size)
 }
 
 func TestATimeAheadCountsAsNow(t *testing.T) {
@@ -193,7 +193,7 @@ func TestAnyLoad(t *testing.T) {
 			require.True(t, change.Size.CPU >= 0.01 && change.Size.Memory >= 16*mi, change)
 			if last := whole.Changes[max(i-1, 0)]; change.Size.CPU < last.Size.CPU || change.Size.Memory < last.Size.Memory {
 				require.GreaterOrEqual(t, change.Time.Sub(last.Time), shrinkAfter)
-				require.GreaterOrEqual(t, change.Size.CPU, last.Size.CPU/2)
+				require.GreaterOrEqual(t, change.Size.CPU, last.Size.CPU/4)
 			}
 		}
 		// A size depends only on what came before it.
