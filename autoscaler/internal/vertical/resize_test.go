@@ -41,12 +41,17 @@ func TestPodsGrowAtOnceAndShrinkAFewAtATime(t *testing.T) {
 		assert.EqualValues(t, 20, w.status().SizedPods)
 
 		w.takeWrites()
-		version := w.stored.ResourceVersion
+		version, before := w.stored.ResourceVersion, w.status()
 		w.after(time.Hour)
+		assert.Equal(t, version, w.stored.ResourceVersion, "steady use writes no status")
+
+		// A new leader may first report that it is reading the history.
 		w.elect()
 		w.after(30 * time.Minute)
 		assert.Empty(t, w.takeWrites())
-		assert.Equal(t, version, w.stored.ResourceVersion, "steady use writes no status, also under a new leader")
+		assert.Equal(t, before.Recommendations, w.status().Recommendations)
+		assert.Equal(t, before.History, w.status().History)
+		assert.Equal(t, v1alpha1.StateActive, w.status().State)
 	})
 }
 
