@@ -69,14 +69,18 @@ func TestImageSwapServesHPAsWithAnIdleLoop(t *testing.T) {
 	// Long enough for the loop to have looked for its CRD and rights twice more.
 	c.staysAt("web", 7, 11*time.Second)
 
-	var idle []string
+	var idle, unserved []string
 	for line := range strings.Lines(c.bellows.Log()) {
-		if strings.Contains(line, "autoscaler is idle") {
+		switch {
+		case strings.Contains(line, "autoscaler is idle"):
 			idle = append(idle, line)
-		} else {
+		case strings.Contains(line, "MetricRules are not served"):
+			unserved = append(unserved, line)
+		default:
 			assert.NotContains(t, line, denial)
 		}
 	}
+	assert.Len(t, unserved, 1)
 	require.Len(t, idle, 1)
 	assert.Contains(t, idle[0], "CRD")
 	for _, flag := range []string{"logtostderr", "stderrthreshold"} {

@@ -78,8 +78,8 @@ func TestSimulateAndTuneFromPrometheusHistory(t *testing.T) {
 		c.write(sampled(backlog("mail", 0).Name, wave), sampled(backlog("other", 0).Name, wave), sampled(`load{namespace="$NS",pod="web-eu-7c9d8b6f54-b2c4d"}`, wave),
 			sampled(`load{namespace="$NS",pod="web.eu-7c9d8b6f54-b2c4d"}`, half), sampled(`load{namespace="$NS",pod="web.eu-7c9d8b6f54-x5z6w"}`, half))
 	}
-	// 13,500 points take two pages.
-	history := []string{"--prometheus-url", c.Prometheus.URL, "--since=225m", "--step=1s"}
+	// 13,500 points take two pages. With no capacity given, a per-pod metric's would be estimated.
+	history := []string{"--prometheus-url", c.Prometheus.URL, "--since=225m", "--step=1s", "--capacity=15"}
 	onQueue := c.autoscalerFile(followsMail())
 	byQuery := c.simulate(append(history, "-f", onQueue, "--query", `backlog{queue="mail"}`)...)
 	assert.EqualValues(t, 7, byQuery.PeakReplicas, "a peak of 75 is within tolerance of 7")
