@@ -95,13 +95,19 @@ func TestAHungBackendFailsAllWhoWaitAfterOneTimeout(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			backend := newFakeBackend(t, 0, slowly(time.Hour, numbered))
 			s, start := backend.sharer(t, sumByPod), time.Now()
+			var late atomic.Int64
 			failures := crowd(500, func(i int) error {
 				err := askQueue(fromLoop(t.Context()), s, namespace(i), i)
 				assert.Equal(t, prom.Timeout, prom.ReasonOf(err))
+				if time.Since(start) > timeout {
+					late.Add(1)
+				}
 				return err
 			})
 			assert.Equal(t, 500, failures(), name)
-			assert.Equal(t, timeout, time.Since(start), name)
+			// The backend is blamed at the third hang. The first two each free a slot, which one more call may take.
+			assert.LessOrEqual(t, late.Load(), int64(2), name)
+			assert.LessOrEqual(t, time.Since(start), 2*timeout, name)
 			assert.Less(t, len(backend.asked()), 16, name)
 
 			backend.replyWith(numbered)
