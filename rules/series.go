@@ -132,6 +132,9 @@ type nameFilter struct {
 	want    bool
 }
 
+// everyName is the default of name.matches.
+var everyName = regexp.MustCompile(".*")
+
 func (r *Rule) compileNaming() (err error) {
 	for _, filter := range r.spec.SeriesFilters {
 		if (filter.Is == "") == (filter.IsNot == "") {
@@ -144,12 +147,11 @@ func (r *Rule) compileNaming() (err error) {
 		}
 		r.filters = append(r.filters, nameFilter{pattern, filter.Is != ""})
 	}
-	pattern := r.spec.Name.Matches
-	if pattern == "" {
-		pattern = ".*"
-	}
-	if r.matches, err = regexp.Compile(pattern); err != nil {
-		return r.finding(SeverityError, "name.matches", err.Error(), "use Go's regex syntax")
+	r.matches = everyName
+	if pattern := r.spec.Name.Matches; pattern != "" {
+		if r.matches, err = regexp.Compile(pattern); err != nil {
+			return r.finding(SeverityError, "name.matches", err.Error(), "use Go's regex syntax")
+		}
 	}
 	switch groups := r.matches.NumSubexp(); {
 	case r.spec.Name.As != "":

@@ -54,7 +54,10 @@ func newQueryTemplate(key, text string, options Options) (*queryTemplate, error)
 	for _, part := range parsed.Templates() {
 		t.guard(part.Root, &strings.Builder{}, options)
 	}
-	t.boundedTemplate = bound(parsed.Funcs(guards), text)
+	if t.splicesValues {
+		parsed.Funcs(guards)
+	}
+	t.boundedTemplate = bound(parsed, text)
 	return t, nil
 }
 

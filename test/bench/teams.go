@@ -51,6 +51,10 @@ func (b *bench) teams(ctx context.Context) (figures []figure, _ error) {
 		if err := b.Register(ctx, c.adapter.Port, lab.CustomV1beta1, lab.External); err != nil {
 			return r, err
 		}
+		// Both peaks are read after the same idle time, in which kube-apiserver fetches the API documents.
+		if err := sleepUntil(ctx, time.Now().Add(idleFor)); err != nil {
+			return r, err
+		}
 		without, err := peakMiB(c.adapter.Process)
 		if err != nil {
 			return r, err
@@ -68,8 +72,12 @@ func (b *bench) teams(ctx context.Context) (figures []figure, _ error) {
 		if err != nil {
 			return r, err
 		}
+		if err := b.profile(ctx, c, func() error { return nil }); err != nil {
+			return r, err
+		}
 		worst, err := b.timeTeamsEdits(ctx)
 		figures = []figure{
+			{name: "peak memory with none, MiB", reference: unmeasured, bellows: without},
 			{"memory added, MiB", unmeasured, with - without, below(50)},
 			{"backend calls in 130 s with no request", unmeasured, idle.count, none},
 			{"seconds from an apply until it is served; worst of 5", unmeasured, worst.Seconds(), below(5)},

@@ -190,7 +190,7 @@ func (c *Catalog) YieldOf(rule *rules.Rule) Yield {
 		if _, exists := state.series[binding.Series]; exists {
 			mapped[binding.Series] = true
 		}
-		if winners[binding.Key] == binding {
+		if winner := winners[binding.Key]; winner != nil && *winner == binding {
 			yield.Served = append(yield.Served, binding.Key)
 		}
 	}

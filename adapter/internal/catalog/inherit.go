@@ -34,7 +34,7 @@ func (c *Catalog) knowledgeFor(next map[sourceKey][]*rules.Rule) knowledge {
 		s := c.sourceOf[binding.Rule]
 		if !stays[backendSelector{binding.Rule.Backend, s.selector}] {
 			labels := s.current().series[binding.Series]
-			k.orphans[binding.Series] = append(k.orphans[binding.Series], orphan{binding, labels})
+			k.orphans[binding.Series] = append(k.orphans[binding.Series], orphan{*binding, labels})
 		}
 	}
 	return k

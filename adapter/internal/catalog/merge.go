@@ -12,9 +12,10 @@ import (
 // merged is the catalog's metrics at one time.
 type merged struct {
 	changes uint64
-	byKey   map[Key]Binding
+	// The maps hold pointers, since each team has a catalog and even a map of one entry has room for eight.
+	byKey map[Key]*Binding
 	// byLowerCase has the same under lower-case names. Of several, the later rule's wins.
-	byLowerCase map[Key]Binding
+	byLowerCase map[Key]*Binding
 	// declared has the names that rules for particular series give, whether or not those exist now.
 	declared, declaredInLowerCase map[declaredName]bool
 	keys                          []Key
@@ -32,11 +33,14 @@ func (k Key) lowerCase() Key { return Key{k.Resource, strings.ToLower(k.Metric)}
 
 // find prefers the exact name. The stock HPA's client asks for an external metric in lower case.
 func (m *merged) find(key Key) (Binding, bool) {
-	if binding, ok := m.byKey[key]; ok || m.declared[declaredName{key.Metric, key.Resource.Empty()}] {
-		return binding, ok
+	binding := m.byKey[key]
+	if binding == nil && !m.declared[declaredName{key.Metric, key.Resource.Empty()}] {
+		binding = m.byLowerCase[key.lowerCase()]
 	}
-	binding, ok := m.byLowerCase[key.lowerCase()]
-	return binding, ok
+	if binding == nil {
+		return Binding{}, false
+	}
+	return *binding, true
 }
 
 // merge returns the current metrics, working them out again if a source has changed.
@@ -50,7 +54,7 @@ func (c *Catalog) merge() *merged {
 	if old != nil && old.changes == changes {
 		return old
 	}
-	m := &merged{changes: changes, byKey: map[Key]Binding{}, byLowerCase: map[Key]Binding{}}
+	m := &merged{changes: changes, byKey: map[Key]*Binding{}, byLowerCase: map[Key]*Binding{}}
 	m.claims = sync.OnceValue(c.bindingsByName)
 	if old != nil {
 		m.declared, m.declaredInLowerCase = old.declared, old.declaredInLowerCase
@@ -80,8 +84,8 @@ func (m *merged) add(rule *rules.Rule, state sourceState) {
 			reported[earlier.Rule] = true
 			m.clashes = append(m.clashes, rule.Clash(earlier.Rule, binding.Metric))
 		}
-		m.byKey[binding.Key] = binding
-		m.byLowerCase[binding.lowerCase()] = binding
+		m.byKey[binding.Key] = &binding
+		m.byLowerCase[binding.lowerCase()] = &binding
 	}
 }
 

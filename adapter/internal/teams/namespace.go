@@ -19,7 +19,7 @@ import (
 	"github.com/bellows-k8s/bellows/rules"
 )
 
-type objectsByName map[string]team.MetricRule
+type objectsByName map[string]*team.MetricRule
 
 // namespace is one team. Whatever is slow here holds only its own locks.
 type namespace struct {
@@ -53,7 +53,7 @@ type built struct {
 
 // compiled is one MetricRule. It has no rules if it is refused.
 type compiled struct {
-	source          team.MetricRule
+	source          *team.MetricRule
 	reason, refusal string
 	rules           *rules.Config
 	// findings are those of the rules' text, by rule.
@@ -95,7 +95,7 @@ func (n *namespace) build(old *built) *built {
 	}
 
 	// The older object has the first claim to the limit and to a name, so a new one breaks nothing that works.
-	slices.SortFunc(sources, func(a, b team.MetricRule) int {
+	slices.SortFunc(sources, func(a, b *team.MetricRule) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
 	})
 	all, policy := &rules.Config{}, &next.central.Config.Tenants
@@ -110,7 +110,7 @@ func (n *namespace) build(old *built) *built {
 			object = overLimit(source, limit)
 		case source.Size > team.MaxSpecSize:
 			object = refused(source, team.OverLimit, fmt.Sprintf("its spec has %d bytes, and the limit is %d; split it", source.Size, team.MaxSpecSize))
-		case object == nil || object.source != source || old.central != next.central || object.reason == team.OverLimit:
+		case object == nil || *object.source != *source || old.central != next.central || object.reason == team.OverLimit:
 			object = compile(next.central.Config, source)
 		}
 		if len(object.rules.Custom)+len(object.rules.External) > room {
@@ -124,7 +124,7 @@ func (n *namespace) build(old *built) *built {
 	return next
 }
 
-func compile(file *rules.Config, source team.MetricRule) (object *compiled) {
+func compile(file *rules.Config, source *team.MetricRule) (object *compiled) {
 	// Every copy of Bellows compiles every MetricRule as it starts, so a panic would keep them all down.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -133,22 +133,24 @@ func compile(file *rules.Config, source team.MetricRule) (object *compiled) {
 			object = refused(source, team.Invalid, "Bellows failed on this spec, which is a bug; its log has the details")
 		}
 	}()
-	config, err := file.MetricRule(source)
+	config, err := file.MetricRule(*source)
 	if err != nil {
 		return refused(source, team.Invalid, err.Error())
 	}
 	object = &compiled{source: source, rules: config, findings: map[*rules.Rule][]rules.Finding{}}
 	for _, rule := range config.All() {
-		object.findings[rule] = rule.Check()
+		if findings := rule.Check(); len(findings) > 0 {
+			object.findings[rule] = findings
+		}
 	}
 	return object
 }
 
-func refused(source team.MetricRule, reason, refusal string) *compiled {
+func refused(source *team.MetricRule, reason, refusal string) *compiled {
 	return &compiled{source: source, reason: reason, refusal: refusal, rules: &rules.Config{}}
 }
 
-func overLimit(source team.MetricRule, limit int) *compiled {
+func overLimit(source *team.MetricRule, limit int) *compiled {
 	return refused(source, team.OverLimit, fmt.Sprintf(
 		"with this MetricRule the namespace has more than %d rules, which is tenants.limits.rules; older ones are served first", limit))
 }

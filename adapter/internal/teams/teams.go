@@ -102,7 +102,7 @@ func (t *Teams) notify(namespace string) {
 
 // Put adds or replaces a MetricRule. It is compiled when it is first needed, by whoever needs it.
 func (t *Teams) Put(object team.MetricRule) {
-	t.edit(object.Namespace, func(objects objectsByName) { objects[object.Name] = object })
+	t.edit(object.Namespace, func(objects objectsByName) { objects[object.Name] = &object })
 }
 
 // Remove forgets a MetricRule.
