@@ -13,12 +13,15 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 	"k8s.io/metrics/pkg/apis/custom_metrics/v1beta1"
 
@@ -78,6 +81,9 @@ func run(ctx context.Context, stay bool) error {
 	if err != nil {
 		return err
 	}
+	if err := awaitFirstPods(ctx, l); err != nil {
+		return err
+	}
 	bellows, err := l.StartAdapter(ctx, lab.AdapterOptions{Rules: ruleFile})
 	if err != nil {
 		return err
@@ -134,6 +140,14 @@ func metric(ctx context.Context, l *lab.Lab) string {
 		return unknown
 	}
 	return fmt.Sprintf("%.1f", list.Items[0].Value.AsApproximateFloat64())
+}
+
+// awaitFirstPods keeps the start of the Deployments from counting as demand that went unserved.
+func awaitFirstPods(ctx context.Context, l *lab.Lab) error {
+	return wait.PollUntilContextTimeout(ctx, time.Second, startup+time.Minute, true, func(ctx context.Context) (bool, error) {
+		all, err := l.Client.AppsV1().Deployments(namespace).List(ctx, metav1.ListOptions{})
+		return !slices.ContainsFunc(all.Items, func(d appsv1.Deployment) bool { return d.Status.ReadyReplicas == 0 }), err
+	})
 }
 
 func awaitFirstValue(ctx context.Context, l *lab.Lab) error {

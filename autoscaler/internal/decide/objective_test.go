@@ -122,3 +122,8 @@ func BenchmarkDecideWithObjective(b *testing.B) {
 		f.hold(DefaultPeriod, totalOf(900+f.now.Unix()/15%100))
 	}
 }
+
+func TestTheSummaryClaimsNoMoreTimeThanWasWatched(t *testing.T) {
+	assert.Contains(t, summarize(forecast.Tally{Minutes: 1.0 / 3}, false), "over 20s watched")
+	assert.Contains(t, summarize(forecast.Tally{Minutes: 90}, false), "over 1h30m watched")
+}

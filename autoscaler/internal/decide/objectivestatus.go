@@ -96,7 +96,10 @@ func (p *Policy) headroomReason(f *Forecast) string {
 }
 
 func summarize(week forecast.Tally, dryRun bool) string {
-	watched := shortDuration(max(time.Minute, time.Duration(week.Minutes*float64(time.Minute))))
+	watched := shortDuration(time.Duration(week.Minutes * float64(time.Minute)))
+	if week.Minutes < 1 {
+		watched = fmt.Sprintf("%.0fs", 60*week.Minutes)
+	}
 	share := func(unserved float64) string {
 		return showShare(unserved / max(week.Demand, math.SmallestNonzeroFloat64))
 	}
