@@ -61,6 +61,8 @@ func TestAnObjectiveOrdersPodsBeforeTheDailyPeak(t *testing.T) {
 	c := own(t, lab.Options{Controllers: []string{lab.Workloads}})
 	// The load never rises during the test. The peak is due within web's start-up time, but not within that of web-api.
 	c.writeWeek(time.Now().Add(20*time.Minute), "web", "web-api")
+	// All series begin together. Otherwise a minute could start between two, and the history would have half the load for it.
+	begin := time.Now()
 	for _, name := range []string{"web", "web-api", "fresh"} {
 		for _, pod := range c.deployment(name, 2) {
 			if name == "web-api" {
@@ -68,9 +70,8 @@ func TestAnObjectiveOrdersPodsBeforeTheDailyPeak(t *testing.T) {
 			}
 			// Only these pods have a series, so they must outlast a scale-down.
 			c.kubectl("annotate", "pod", pod, corev1.PodDeletionCost+"=1")
-			ahead := time.Now().Add(8 * time.Minute)
 			series := fmt.Sprintf(`load{namespace="$NS",pod=%q}`, pod)
-			c.write(lab.Sampled(series, time.Now(), ahead, time.Minute, func(time.Time) float64 { return 19 }))
+			c.write(lab.Sampled(series, begin, begin.Add(8*time.Minute), time.Minute, func(time.Time) float64 { return 19 }))
 		}
 	}
 	first := c.start(lab.AdapterOptions{Rules: standardRules(t)})
