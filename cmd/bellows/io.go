@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/go-logr/logr"
@@ -84,8 +85,9 @@ func (f *outputFormat) writeEither(out io.Writer, r any, printText func(io.Write
 	return encoder.Encode(r)
 }
 
-// silenceLog is for commands that print the same facts as their result.
-func silenceLog() { klog.SetLogger(logr.Discard()) }
+// silenceLog is for commands that print the same facts as their result. It acts once, since
+// klog's logger must not be set while another goroutine may log.
+var silenceLog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 
 func counted(n int, noun string) string {
 	if n == 1 {
