@@ -27,9 +27,9 @@ test-e2e:
 
 # Each copy of Bellows that finds a race leaves a report in bin/races.
 test-race:
-	go build -race -o bin/bellows-race ./cmd/bellows
+	go build -race -o bin/race/bellows ./cmd/bellows
 	rm -rf bin/races && mkdir bin/races
-	BELLOWS_BINARY=$(CURDIR)/bin/bellows-race GORACE="log_path=$(CURDIR)/bin/races/race atexit_sleep_ms=0" $(E2E)
+	BELLOWS_BINARY=$(CURDIR)/bin/race/bellows GORACE="log_path=$(CURDIR)/bin/races/race atexit_sleep_ms=0" $(E2E)
 	@! grep -r '' bin/races
 
 # Needs victoria-metrics on PATH; Prometheus 3 is built from tools/prometheus.
