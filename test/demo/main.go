@@ -151,10 +151,9 @@ func awaitFirstPods(ctx context.Context, l *lab.Lab) error {
 }
 
 func awaitFirstValue(ctx context.Context, l *lab.Lab) error {
-	for deadline := time.Now().Add(time.Minute); metric(ctx, l) == unknown; time.Sleep(500 * time.Millisecond) {
-		if ctx.Err() != nil || time.Now().After(deadline) {
-			return fmt.Errorf("the metric has no value: %w", lab.Get(ctx, l.Config, metricPath).Err())
-		}
+	hasValue := func(ctx context.Context) (bool, error) { return metric(ctx, l) != unknown, nil }
+	if wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, time.Minute, true, hasValue) != nil {
+		return fmt.Errorf("the metric has no value: %w", lab.Get(ctx, l.Config, metricPath).Err())
 	}
 	return nil
 }

@@ -22,6 +22,9 @@ func roundedMilli(load float64) int64 {
 
 // shortDuration prints 6m rather than 6m0s.
 func shortDuration(d time.Duration) string {
+	if d < time.Minute {
+		return fmt.Sprintf("%.0fs", d.Seconds())
+	}
 	return strings.Replace(strings.TrimSuffix(d.Round(time.Minute).String(), "0s"), "h0m", "h", 1)
 }
 
@@ -97,9 +100,6 @@ func (p *Policy) headroomReason(f *Forecast) string {
 
 func summarize(week forecast.Tally, dryRun bool) string {
 	watched := shortDuration(time.Duration(week.Minutes * float64(time.Minute)))
-	if week.Minutes < 1 {
-		watched = fmt.Sprintf("%.0fs", 60*week.Minutes)
-	}
 	share := func(unserved float64) string {
 		return showShare(unserved / max(week.Demand, math.SmallestNonzeroFloat64))
 	}
