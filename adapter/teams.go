@@ -84,8 +84,7 @@ func (a *Adapter) ReadQueryHistory(
 	if err != nil {
 		return err
 	}
-	past := pastQuery{r.Backend.Client, sent, func(prom.Sample) bool { return true }}
-	return past.visitInTurn(ctx, r.Backend.NewLane(), namespace, Span{start, end, step}, visit)
+	return pastQuery{backend: r.Backend, text: sent}.visitInTurn(ctx, namespace, Span{start, end, step}, visit)
 }
 
 // OwnQueryHistory is History for one of an Autoscaler's own queries.
@@ -96,5 +95,5 @@ func (a *Adapter) OwnQueryHistory(
 	if err != nil {
 		return nil, err
 	}
-	return pastQuery{r.Backend.Client, sent, func(prom.Sample) bool { return true }}.points(ctx, span)
+	return pastQuery{backend: r.Backend, text: sent}.points(ctx, span)
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/podsize"
-	"github.com/bellows-k8s/bellows/autoscaler/internal/quantity"
 )
 
 // resizeModes has a Resizer's mode for each of a VerticalPodAutoscaler's, whose default is Recreate.
@@ -60,8 +59,8 @@ func (o *object) leaveVPA(to Kind) error {
 	if err := o.convertResourcePolicy(spec); err != nil {
 		return err
 	}
-	if err := o.checkResizer(); err != nil {
-		return err
+	if _, _, err := o.compileResizer(); err != nil {
+		return fmt.Errorf("as a Resizer: %w", err)
 	}
 	o.dropOwners()
 	o.makeListPlain()
@@ -177,25 +176,6 @@ func (o *object) convertContainerPolicy(container *yaml.Node, path string) error
 				value.Tag, value.Style = "!!str", yaml.DoubleQuotedStyle
 			}
 		}
-	}
-	return nil
-}
-
-// checkResizer finds what the converted spec would be refused for.
-func (o *object) checkResizer() error {
-	data, err := toJSON(get(o.node, "spec"))
-	if err != nil {
-		return err
-	}
-	var spec v1alpha1.ResizerSpec
-	if err = quantity.VetAll(data); err == nil {
-		err = decodeStrictly(get(o.node, "spec"), &spec)
-	}
-	if err == nil {
-		_, err = podsize.Compile(&spec)
-	}
-	if err != nil {
-		return fmt.Errorf("as a Resizer: %w", err)
 	}
 	return nil
 }

@@ -24,9 +24,12 @@ func soundsLikeBacklog(name string) bool {
 	return hasAny(backlogWords) || (hasAny(queueWords) && !hasAny(rateWords))
 }
 
+// IsBacklog reports whether the metric seems to be work that is waiting, which a replay cannot model.
+func (s *Scenario) IsBacklog() bool { return !s.model.NotBacklog && soundsLikeBacklog(s.metric.Name) }
+
 // checkNotBacklog returns an error if the metric seems to be work that is waiting.
 func (s *Scenario) checkNotBacklog() error {
-	if s.model.NotBacklog || !soundsLikeBacklog(s.metric.Name) {
+	if !s.IsBacklog() {
 		return nil
 	}
 	return fmt.Errorf("%s sounds like a backlog, which depends on the replica count and cannot be replayed: with other settings "+

@@ -25,6 +25,9 @@ const (
 // CapacityIsGuess reports whether nothing but the target says what a pod can serve.
 func (s *Scenario) CapacityIsGuess() bool { return s.capacitySource == CapacityGuess }
 
+// Capacity returns the most that one pod is taken to serve.
+func (s *Scenario) Capacity() float64 { return s.model.Capacity }
+
 // EstimateCapacity replaces a guess with the load that each pod carried in the busiest 1% of a
 // history, given the total load and the number of pods. A result that is not above the target says
 // nothing of the pods' limit, and is ignored.

@@ -83,15 +83,20 @@ type Result struct {
 	Charts []*Chart `json:"-"`
 }
 
-// Run replays a trace. An HPA's spec runs as it would in an Autoscaler; Result.Stock has it at its own pace.
-func (s *Scenario) Run(ctx context.Context, trace *Trace) (*Result, error) {
+// Replay is Run for the spec alone. It leaves out Stock, Fixed and the close-up, which each take a run of their own.
+func (s *Scenario) Replay(ctx context.Context, trace *Trace) (*Result, error) {
+	result, _, err := s.replay(ctx, trace)
+	return result, err
+}
+
+func (s *Scenario) replay(ctx context.Context, trace *Trace) (*Result, *replay, error) {
 	from := s.model.ScoreFrom
 	if from >= trace.duration() {
-		return nil, fmt.Errorf("nothing is left to score after %s: the trace lasts %s", from, trace.duration())
+		return nil, nil, fmt.Errorf("nothing is left to score after %s: the trace lasts %s", from, trace.duration())
 	}
 	policy, err := s.compile(&s.autoscaler.Spec, 0)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	own := s.newReplay(policy, trace, nil)
 	result := &Result{
@@ -104,9 +109,17 @@ func (s *Scenario) Run(ctx context.Context, trace *Trace) (*Result, error) {
 			result.Events = append(result.Events, Event{at.Seconds(), d.Time.UTC(), d.Current, d.Desired, lastRule(d), policy.Cause(d)})
 		}
 	}
-	if result.Figures, err = own.run(ctx); err != nil {
+	result.Figures, err = own.run(ctx)
+	return result, own, err
+}
+
+// Run replays a trace. An HPA's spec runs as it would in an Autoscaler; Result.Stock has it at its own pace.
+func (s *Scenario) Run(ctx context.Context, trace *Trace) (*Result, error) {
+	result, own, err := s.replay(ctx, trace)
+	if err != nil {
 		return nil, err
 	}
+	policy, from := own.policy, s.model.ScoreFrom
 	fixed := s.autoscaler.Spec
 	fixed.Objective = nil
 	if result.Stock, err = s.measureFrom(ctx, &fixed, decide.StockPeriod, trace, from); err != nil {

@@ -4,6 +4,8 @@ package usageseries
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -20,6 +22,13 @@ type Names struct {
 	NamespaceLabel, PodLabel, ContainerLabel string
 	// Matchers are the backend's own, which go into every selector.
 	Matchers []string
+}
+
+// Containers returns the selector for the containers' series of one of CPU and Memory, with more matchers.
+func (n Names) Containers(series Selector, matchers ...string) string {
+	// The pod's own cgroup and its pause container have no name, or under Docker and CRI-O the name POD.
+	named := []string{n.ContainerLabel + `!=""`, n.ContainerLabel + `!="POD"`}
+	return series.Name + "{" + strings.Join(slices.Concat(matchers, named, series.Matchers, n.Matchers), ",") + "}"
 }
 
 // CAdvisor returns the names that the kubelet exports.

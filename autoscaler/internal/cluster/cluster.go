@@ -42,7 +42,7 @@ func New(ctx context.Context, clients *Clients) *Cluster {
 		pollGate: fair.NewCappedGate(pollsInAll, pollsForANamespace),
 		pods: sync.OnceValue(func() *watchcache.Cache[*Pod] {
 			return watchcache.Start(ctx, clients.watching.CoreV1().Pods, watchcache.Options[*corev1.Pod, *Pod]{
-				Name: "pods", Trim: trimPod, Merge: mergePods, IndexLabels: true,
+				Name: "pods", Trim: TrimPod, Merge: mergePods, IndexLabels: true,
 			})
 		}),
 	}

@@ -16,13 +16,16 @@ const VPAKind = "VerticalPodAutoscaler"
 
 var vpaVersion = schema.GroupVersion{Group: "autoscaling.k8s.io", Version: "v1"}
 
+// VPAs is that kind's resource.
+var VPAs = vpaVersion.WithResource("verticalpodautoscalers")
+
 // Neighbour is an Autoscaler, an HPA or a VPA, as a Resizer of the same pods sees it.
 type Neighbour struct {
 	Kind, Name string
 	// Contests has the requests that it sets or divides by, and ScalesOn the resources whose use it reads.
 	Contests, ScalesOn ByContainer
 
-	target autoscalingv2.CrossVersionObjectReference
+	Target autoscalingv2.CrossVersionObjectReference
 }
 
 // ByContainer has flags by a container's name, and under "*" for all others.
@@ -47,8 +50,9 @@ func (b ByContainer) set(container string, resource corev1.ResourceName) {
 	}
 }
 
-func scalerNeighbour(kind, name string, target autoscalingv2.CrossVersionObjectReference, metrics []autoscalingv2.MetricSpec) *Neighbour {
-	n := &Neighbour{Kind: kind, Name: name, target: target, Contests: ByContainer{}, ScalesOn: ByContainer{}}
+// ScalerNeighbour reads the metrics of an HPA or an Autoscaler.
+func ScalerNeighbour(kind, name string, target autoscalingv2.CrossVersionObjectReference, metrics []autoscalingv2.MetricSpec) *Neighbour {
+	n := &Neighbour{Kind: kind, Name: name, Target: target, Contests: ByContainer{}, ScalesOn: ByContainer{}}
 	add := func(container string, resource corev1.ResourceName, target autoscalingv2.MetricTarget) {
 		n.ScalesOn.set(container, resource)
 		// An Autoscaler divides by the original request, which no resize changes.
@@ -70,7 +74,10 @@ func scalerNeighbour(kind, name string, target autoscalingv2.CrossVersionObjectR
 	return n
 }
 
-func vpaNeighbour(vpa *undecoded) *Neighbour {
+func vpaNeighbour(vpa *undecoded) *Neighbour { return VPANeighbour(vpa.Name, vpa.Spec) }
+
+// VPANeighbour reads a VPA's spec, given as JSON.
+func VPANeighbour(name string, data []byte) *Neighbour {
 	var spec struct {
 		TargetRef      autoscalingv2.CrossVersionObjectReference
 		UpdatePolicy   struct{ UpdateMode string }
@@ -82,8 +89,8 @@ func vpaNeighbour(vpa *undecoded) *Neighbour {
 		}
 	}
 	// A field of the wrong type is skipped, which leaves the VPA more to control and never less.
-	_ = json.Unmarshal(vpa.Spec, &spec)
-	n := &Neighbour{Kind: VPAKind, Name: vpa.Name, target: spec.TargetRef}
+	_ = json.Unmarshal(data, &spec)
+	n := &Neighbour{Kind: VPAKind, Name: name, Target: spec.TargetRef}
 	if spec.UpdatePolicy.UpdateMode == "Off" {
 		return n
 	}

@@ -29,7 +29,8 @@ type Pod struct {
 	resized bool
 }
 
-func trimPod(full *corev1.Pod) *Pod {
+// TrimPod keeps what decisions need.
+func TrimPod(full *corev1.Pod) *Pod {
 	p := &Pod{
 		Pod:    decide.Pod{Name: full.Name, Phase: full.Status.Phase, Deleting: full.DeletionTimestamp != nil, Requests: requestsOf(full)},
 		Labels: full.Labels, uid: full.UID, owner: ownerOf(full), created: full.CreationTimestamp.Unix(),

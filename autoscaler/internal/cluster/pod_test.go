@@ -42,7 +42,7 @@ func TestWhichRequestUtilizationIsTakenAgainst(t *testing.T) {
 		var full corev1.Pod
 		require.NoError(t, yaml.Unmarshal([]byte("{"+test.pod+"}"), &full), name)
 		before := full.DeepCopy()
-		reading := onCPU.ReadPods(&onCPU.Metrics[0], []*decide.Pod{&trimPod(&full).Pod}, nil, time.Now())
+		reading := onCPU.ReadPods(&onCPU.Metrics[0], []*decide.Pod{&TrimPod(&full).Pod}, nil, time.Now())
 		require.NoError(t, reading.Err, name)
 		assert.Equal(t, test.milli, reading.Pods.MissingRequest, name)
 		assert.Equal(t, before, &full, name)
@@ -52,7 +52,7 @@ func TestWhichRequestUtilizationIsTakenAgainst(t *testing.T) {
 func TestWarmUpStartsAgainOnlyWithARestart(t *testing.T) {
 	var pod *Pod
 	firstReadyAfter := func(second int64, ready corev1.ConditionStatus, restarts int32) time.Time {
-		next := trimPod(&corev1.Pod{Status: corev1.PodStatus{
+		next := TrimPod(&corev1.Pod{Status: corev1.PodStatus{
 			Conditions:        []corev1.PodCondition{{Type: corev1.PodReady, Status: ready, LastTransitionTime: metav1.Unix(second, 0)}},
 			ContainerStatuses: []corev1.ContainerStatus{{RestartCount: restarts}},
 		}})

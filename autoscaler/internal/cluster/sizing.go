@@ -85,7 +85,7 @@ func NewSizing(ctx context.Context, clients *Clients) *Sizing {
 		admission: sync.OnceValue(func() *admissionCaches { return startAdmissionCaches(ctx, clients) }),
 		running:   sync.OnceValue(func() *runningCaches { return startRunningCaches(ctx, clients) }),
 		vpas: sync.OnceValue(func() *watchcache.Cache[*Neighbour] {
-			const resource = "verticalpodautoscalers"
+			resource := VPAs.Resource
 			return startNeighbours(ctx, undecodedClient(clients.watchingVPAs, resource), resource, vpaNeighbour)
 		}),
 	}
@@ -149,10 +149,10 @@ func startRunningCaches(ctx context.Context, clients *Clients) *runningCaches {
 		}),
 		hpas: startNeighbours(ctx, clients.watching.AutoscalingV2().HorizontalPodAutoscalers, "horizontalpodautoscalers",
 			func(hpa *autoscalingv2.HorizontalPodAutoscaler) *Neighbour {
-				return scalerNeighbour(HPAKind, hpa.Name, hpa.Spec.ScaleTargetRef, hpa.Spec.Metrics)
+				return ScalerNeighbour(HPAKind, hpa.Name, hpa.Spec.ScaleTargetRef, hpa.Spec.Metrics)
 			}),
 		autoscalers: startNeighbours(ctx, clients.autoscalers, v1alpha1.Resource, func(a *stored) *Neighbour {
-			return scalerNeighbour(v1alpha1.Kind, a.Name, a.Spec.ScaleTargetRef, a.Spec.Metrics)
+			return ScalerNeighbour(v1alpha1.Kind, a.Name, a.Spec.ScaleTargetRef, a.Spec.Metrics)
 		}),
 	}
 }
@@ -161,7 +161,7 @@ func startNeighbours[O watchcache.Object, L runtime.Object, C watchcache.Client[
 	ctx context.Context, client func(string) C, resource string, trim func(O) *Neighbour,
 ) *watchcache.Cache[*Neighbour] {
 	return watchcache.Start[O, L](ctx, client, watchcache.Options[O, *Neighbour]{
-		Name: resource, Trim: trim, IndexKey: func(n *Neighbour) string { return n.target.Name },
+		Name: resource, Trim: trim, IndexKey: func(n *Neighbour) string { return n.Target.Name },
 	})
 }
 

@@ -84,17 +84,22 @@ func (c *Clients) ResourceOf(ref autoscalingv2.CrossVersionObjectReference) sche
 	return resource.GroupResource()
 }
 
+// NotScalable says why no object of a kind can be a target.
+type NotScalable string
+
+func (e NotScalable) Error() string { return string(e) }
+
 func (c *Clients) scalable(ctx context.Context, ref autoscalingv2.CrossVersionObjectReference) (apiresources.Resource, error) {
 	resource, known, err := c.Resources.FindFresh(ctx, KindOf(ref))
 	switch {
 	case err != nil:
 	case !known:
-		err = fmt.Errorf("the cluster has no kind %q in %q", ref.Kind, ref.APIVersion)
+		err = NotScalable(fmt.Sprintf("the cluster has no kind %q in %q", ref.Kind, ref.APIVersion))
 	case !resource.Namespaced:
-		err = fmt.Errorf("%s is cluster-scoped, and an autoscaler scales only within its namespace", ref.Kind)
+		err = NotScalable(ref.Kind + " is cluster-scoped, and an autoscaler scales only within its namespace")
 	case !resource.Scalable:
 		// The CRD may gain one.
-		err = errors.Join(fmt.Errorf("%s has no /scale subresource", ref.Kind), c.Resources.Refresh(ctx, apiresources.Prompt))
+		err = errors.Join(NotScalable(ref.Kind+" has no /scale subresource"), c.Resources.Refresh(ctx, apiresources.Prompt))
 	}
 	return resource, err
 }

@@ -65,7 +65,7 @@ func (s *Sizing) Workload(ctx context.Context, r *Resizer) (*Workload, error) {
 	for _, member := range append(family, s.ancestors(ctx, r.Namespace, target)...) {
 		for _, cache := range neighbours {
 			named := cache.WithKey(r.Namespace, member.Name)
-			w.Neighbours = append(w.Neighbours, slices.DeleteFunc(named, func(n *Neighbour) bool { return s.refOf(n.target) != member })...)
+			w.Neighbours = append(w.Neighbours, slices.DeleteFunc(named, func(n *Neighbour) bool { return s.refOf(n.Target) != member })...)
 		}
 	}
 	return w, nil

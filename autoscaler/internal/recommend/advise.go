@@ -128,11 +128,11 @@ func (c *Container) keepScaledRequests(w *workload) {
 	}
 	if scaler := w.scalerOn(corev1.ResourceCPU, c.Name); scaler != "" && c.Request.CPUCores > 0 {
 		c.addReason("CPU kept, since %s scales on its utilization (by use alone %s)", scaler, formatCPU(c.Recommendation.CPUCores))
-		c.Recommendation.CPUCores = c.Request.CPUCores
+		c.Recommendation.CPUCores, c.CPUIsKept = c.Request.CPUCores, true
 	}
 	if scaler := w.scalerOn(corev1.ResourceMemory, c.Name); scaler != "" && c.Request.MemoryBytes > 0 {
 		c.addReason("memory kept, since %s scales on its utilization (by use alone %s)", scaler, formatMemory(c.Recommendation.MemoryBytes))
-		c.Recommendation.MemoryBytes = c.Request.MemoryBytes
+		c.Recommendation.MemoryBytes, c.MemoryIsKept = c.Request.MemoryBytes, true
 	}
 }
 

@@ -5,6 +5,7 @@ package recommend
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -48,6 +49,25 @@ func (inv *inventory) report(ctx context.Context, options Options) (*Report, err
 	if err != nil {
 		return nil, err
 	}
+	return inv.reportOn(ctx, options, chosen, func(_ *Workload, err error) error { return err })
+}
+
+// RunFor sizes the workloads that are wanted. Where the history cannot be read it goes on, and leaves
+// those workloads with no containers and with Failure set.
+func RunFor(ctx context.Context, options Options, isWanted func(namespace, kind, name string) bool) (*Report, error) {
+	inv, err := list(ctx, options.Kube, options.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	chosen := slices.DeleteFunc(inv.workloads(), func(w *workload) bool { return !isWanted(w.namespace, w.Kind, w.Name) })
+	return inv.reportOn(ctx, options, chosen, func(w *Workload, err error) error {
+		w.Failure = err
+		return nil
+	})
+}
+
+// reportOn calls failed for each workload whose history cannot be read, and stops if that returns an error.
+func (inv *inventory) reportOn(ctx context.Context, options Options, chosen []*workload, failed func(*Workload, error) error) (*Report, error) {
 	report := &Report{
 		Start: options.Now.Add(-options.Since).UTC(), End: options.Now.UTC(),
 		Workloads: make([]Workload, len(chosen)), Warnings: inv.warnings,
@@ -58,13 +78,17 @@ func (inv *inventory) report(ctx context.Context, options Options) (*Report, err
 	group.SetLimit(batchesAtOnce)
 	for _, b := range batches {
 		group.Go(func() error {
-			histories, err := reader.Read(ctx, b.namespaces, options.Since, options.Now, advance)
-			if err != nil {
-				return fmt.Errorf("reading the usage of %s: %w", b, err)
-			}
+			histories, readErr := reader.Read(ctx, b.namespaces, options.Since, options.Now, advance)
 			for i := b.from; i < b.to; i++ {
 				w := chosen[i]
-				report.Workloads[i] = w.advise(histories[w.namespace][w.Ref], report.Start)
+				if readErr == nil {
+					report.Workloads[i] = w.advise(histories[w.namespace][w.Ref], report.Start)
+					continue
+				}
+				report.Workloads[i] = Workload{Namespace: w.namespace, Kind: w.Kind, Name: w.Name}
+				if err := failed(&report.Workloads[i], fmt.Errorf("reading the usage of %s: %w", b, readErr)); err != nil {
+					return err
+				}
 			}
 			return nil
 		})

@@ -28,6 +28,8 @@ type Workload struct {
 	// ManagedBy is the kind and name of the custom resource that owns a built-in workload, where its requests are set.
 	ManagedBy  string      `json:"managedBy,omitempty"`
 	Containers []Container `json:"containers"`
+	// Failure is why the history could not be read. Only RunFor sets it.
+	Failure error `json:"-"`
 }
 
 // Container has amounts for one pod.
@@ -40,6 +42,8 @@ type Container struct {
 	Request Amounts `json:"request"`
 	Limit   Amounts `json:"limit"`
 	Sizing
+	// CPUIsKept and MemoryIsKept are true for a request that stays as it is because an autoscaler divides by it.
+	CPUIsKept, MemoryIsKept bool `json:"-"`
 
 	// requested is the sum over the pods, whose requests differ during a rollout or a resize.
 	requested Amounts

@@ -85,13 +85,12 @@ func (q queryTexts) memory() string {
 // perContainer takes the highest of a container's series. It has several after a restart, or if two jobs scrape the kubelet.
 func (q queryTexts) perContainer(function string, series usageseries.Selector, over time.Duration) string {
 	n := q.names
-	// The pod's own cgroup and its pause container have no name, or under Docker and CRI-O the name POD.
-	matchers := []string{n.NamespaceLabel + q.namespaces, n.ContainerLabel + `!=""`, n.ContainerLabel + `!="POD"`}
+	matchers := []string{n.NamespaceLabel + q.namespaces}
 	if q.pods != "" {
 		matchers = append(matchers, n.PodLabel+q.pods)
 	}
-	return fmt.Sprintf("max by (%s, %s, %s) (%s(%s{%s}[%s]))", n.NamespaceLabel, n.PodLabel, n.ContainerLabel,
-		function, series.Name, strings.Join(slices.Concat(matchers, series.Matchers, n.Matchers), ","), model.Duration(over))
+	return fmt.Sprintf("max by (%s, %s, %s) (%s(%s[%s]))", n.NamespaceLabel, n.PodLabel, n.ContainerLabel,
+		function, n.Containers(series, matchers...), model.Duration(over))
 }
 
 func (q queryTexts) owners(over time.Duration) string {

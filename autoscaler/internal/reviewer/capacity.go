@@ -1,0 +1,40 @@
+package reviewer
+
+import (
+	"cmp"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/bellows-k8s/bellows/autoscaler/simulate"
+	"github.com/bellows-k8s/bellows/internal/review"
+)
+
+// givenCapacity is zero if the user gave none.
+func (r *reviewer) givenCapacity(w *workload) float64 {
+	given := r.options.Capacities
+	return cmp.Or(given[types.NamespacedName{Namespace: w.Namespace, Name: w.Name}], given[types.NamespacedName{Name: w.Name}])
+}
+
+// findCapacity takes the capacity that a replay was set up with or, in place of a guess, what the pods were seen to carry.
+func (w *workload) findCapacity(setup simulate.Setup, scenario *simulate.Scenario) {
+	value, source := setup.Capacity, string(setup.CapacitySource)
+	if scenario.CapacityIsGuess() && w.ran != nil {
+		scenario.EstimateCapacity(w.span.points(w.load), w.span.points(w.ran))
+		value, source = scenario.Capacity(), "observed"
+	}
+	if scenario.CapacityIsGuess() {
+		w.lacks("the capacity of a pod is not known, since its pods were never seen to carry more than the target; "+
+			"measure it, and give --capacity %s/%s=AMOUNT", w.Namespace, w.Name)
+		return
+	}
+	if w.metric.IsResource() && setup.CapacitySource != simulate.CapacityGiven {
+		// A pod is sure only of what it requests. Fewer pods that each use more than that would save nothing real.
+		atTarget := float64(w.metric.Target) / 1000
+		if w.metric.TargetType == autoscalingv2.UtilizationMetricType {
+			atTarget = float64(w.metric.Target) / 100 * setup.Request
+		}
+		value = min(value, max(setup.Request, atTarget))
+	}
+	w.Capacity = &review.Capacity{Value: value, Source: source}
+}

@@ -1,0 +1,42 @@
+package reviewer
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
+)
+
+// manifest returns an Autoscaler with the given spec, unless that is nil, and a Resizer if the pods are to be resized.
+func (w *workload) manifest(spec *v1alpha1.AutoscalerSpec, resizes bool) string {
+	meta := metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}
+	typeOf := func(kind string) metav1.TypeMeta {
+		return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
+	}
+	var documents []string
+	// The API's types always marshal.
+	if spec != nil {
+		text, _ := yaml.Marshal(v1alpha1.Autoscaler{TypeMeta: typeOf(v1alpha1.Kind), ObjectMeta: meta, Spec: *spec})
+		documents = append(documents, w.autoscalerComment()+string(text))
+	}
+	if resizes {
+		resizer := v1alpha1.ResizerSpec{TargetRef: w.subject.Spec.ScaleTargetRef, Mode: v1alpha1.ResizeModeInPlace}
+		text, _ := yaml.Marshal(v1alpha1.Resizer{TypeMeta: typeOf(v1alpha1.ResizerKind), ObjectMeta: meta, Spec: resizer})
+		documents = append(documents, "# This needs the chart's resizer.allowResize.\n"+string(text))
+	}
+	return strings.Join(documents, "---\n")
+}
+
+func (w *workload) autoscalerComment() (comment string) {
+	if w.Kind == cluster.HPAKind {
+		comment = fmt.Sprintf("# This only reports until the HPA is gone: kubectl delete hpa %s -n %s\n", w.Name, w.Namespace)
+	}
+	if w.Capacity.Source != "given" {
+		comment += "# The capacity was not measured. Confirm it with a load test.\n"
+	}
+	return comment
+}
