@@ -19,6 +19,8 @@ import (
 	"github.com/bellows-k8s/bellows/rules"
 )
 
+var errNoPrometheus = errors.New("--prometheus-url is needed; kubectl port-forward can give you one")
+
 // adapterFlags are the flags that say how rules become values, for every command that needs that.
 type adapterFlags struct {
 	options adapter.Options
@@ -110,7 +112,7 @@ func (f *adapterFlags) startAdapter(ctx context.Context, parsed *rules.Config, k
 	}
 	if options.Backend.URL == "" {
 		if !definesItsBackends(parsed) {
-			return nil, errors.New("--prometheus-url is needed; kubectl port-forward can give you one")
+			return nil, errNoPrometheus
 		}
 		// No rule will use it, unless the file replaces it.
 		options.Backend.URL = defaultPrometheusURL
@@ -131,31 +133,4 @@ func definesItsBackends(parsed *rules.Config) bool {
 		}
 	}
 	return len(known) > 0
-}
-
-// kubeFlags find the caller's cluster as kubectl does.
-type kubeFlags struct {
-	path, context, namespace string
-}
-
-func (f *kubeFlags) register(fs *pflag.FlagSet, namespaceUsage string) {
-	fs.StringVar(&f.path, "kubeconfig", "", "kubeconfig to use, in place of $KUBECONFIG, ~/.kube/config or the pod's service account")
-	fs.StringVar(&f.context, "context", "", "kubeconfig context to use")
-	fs.StringVarP(&f.namespace, "namespace", "n", "", namespaceUsage)
-}
-
-// load returns the client settings, and the namespace that is meant where none is given.
-func (f *kubeFlags) load() (*rest.Config, string, error) {
-	loading := clientcmd.NewDefaultClientConfigLoadingRules()
-	loading.ExplicitPath = f.path
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: f.context}
-	overrides.Context.Namespace = f.namespace
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides)
-	kube, err := loader.ClientConfig()
-	if err != nil {
-		return nil, "", fmt.Errorf("no cluster to ask; set $KUBECONFIG or --kubeconfig: %w", err)
-	}
-	kube.QPS, kube.Burst, kube.WarningHandler = clientQPS, 2*clientQPS, rest.NoWarnings{}
-	namespace, _, err := loader.Namespace()
-	return kube, namespace, err
 }

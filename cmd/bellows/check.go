@@ -5,131 +5,191 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/adapter"
+	"github.com/bellows-k8s/bellows/autoscaler/manifest"
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/compare"
 	"github.com/bellows-k8s/bellows/internal/metricrules"
+	"github.com/bellows-k8s/bellows/internal/review"
+	"github.com/bellows-k8s/bellows/internal/team"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
 type checkFlags struct {
-	adapterFlags
+	rulesSource
 	kube            kubeFlags
 	output          outputFormat
+	files           []string
 	cluster, strict bool
 	tolerance       float64
-	config          string
-}
-
-type checkReport struct {
-	File     string          `json:"file"`
-	Errors   int             `json:"errors"`
-	Warnings int             `json:"warnings"`
-	Findings []rules.Finding `json:"findings"`
-	// Rules is there with --prometheus-url, and Comparisons with --cluster.
-	Rules       []adapter.RuleYield  `json:"rules,omitzero"`
-	Comparisons []compare.Comparison `json:"comparisons,omitzero"`
-
-	said map[rules.Finding]bool
 }
 
 func newCheckCommand() *cobra.Command {
 	var f checkFlags
 	cmd := &cobra.Command{
-		Use:   "check FILE",
-		Short: "Find mistakes in rules",
-		Long: `Find mistakes in a rule file, Helm values, or manifests that hold either, such as a ConfigMap, a Flux
-HelmRelease or an Argo CD Application. FILE may also hold MetricRules, or be - for standard input.
+		Use:   "check FILE|FOLDER...",
+		Short: "Find mistakes in rules, HPAs, Autoscalers and Resizers",
+		Long: `Find mistakes in HPAs, Autoscalers, Resizers, MetricRules and rule files, with no cluster. Rules may also be
+in Helm values, or in a ConfigMap, a Flux HelmRelease or an Argo CD Application. FILE may be - for standard
+input. All that is given is checked together, so give one environment's manifests at a time.
 
 With --prometheus-url it also runs each rule's query for a real object.
 
 It exits with 0 if there is no error, 1 if there is, and 2 if it could not run.`,
 		Example: `  bellows check values.yaml
+  bellows check manifests/ --strict
   bellows check rules.yaml --prometheus-url http://localhost:9090
-  bellows check rules.yaml --prometheus-url http://localhost:9090 --cluster`,
-		Args: cobra.ExactArgs(1),
+  bellows check rules.yaml --cluster`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := f.check(cmd, args[0])
+			r, err := f.check(cmd, slices.Concat(f.files, args))
 			if err != nil {
 				return err
 			}
-			if err := f.output.write(cmd.OutOrStdout(), r); err != nil {
-				return err
-			}
-			if r.Errors > 0 || (f.strict && r.Warnings > 0) {
-				return errNegative
-			}
-			return nil
+			return negativeUnless(r.Errors == 0 && (!f.strict || r.Warnings == 0), f.output.write(cmd.OutOrStdout(), r))
 		},
 	}
 	fs := cmd.Flags()
 	f.register(fs, "", defaultQueryTimeout)
-	f.kube.register(fs, "the namespace of a MetricRule that names none; with --cluster, compare only its HPAs")
-	f.output.register(cmd)
-	fs.StringVar(&f.config, "config", "", "rule file or Helm values whose tenants policy applies to MetricRules in FILE")
+	f.kube.register(cmd, "the namespace of objects that name none; with --cluster, compare only its HPAs",
+		"with --cluster, compare the HPAs of every namespace, as it does without -n")
+	f.output.register(cmd, "text, json or yaml")
+	fs.StringArrayVarP(&f.files, "filename", "f", nil, "a file or a folder, as an argument would be; may be repeated")
+	fs.BoolP("recursive", "R", true, "folders are always read with all that is below them")
+	fs.Lookup("recursive").Hidden = true
+	fs.StringVar(&f.config, "config", "", "rule file or Helm values whose tenants policy applies to MetricRules and Autoscalers' queries")
 	fs.BoolVar(&f.strict, "strict", false, "fail on warnings too")
 	fs.BoolVar(&f.cluster, "cluster", false, "compare each live HPA metric, as served now, with what these rules give; only reads")
 	fs.Float64Var(&f.tolerance, "tolerance", 0.05, "relative difference that --cluster lets pass")
 	return cmd
 }
 
-func (f *checkFlags) check(cmd *cobra.Command, path string) (*checkReport, error) {
-	r := &checkReport{File: path, Findings: []rules.Finding{}, said: map[rules.Finding]bool{}}
-	data, err := readInput(cmd, path, rules.MaxFileSize)
+// ruleSet is one set of rules, and the file that it is in.
+type ruleSet struct {
+	*rules.Config
+	path string
+}
+
+func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*checkReport, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("give a file or a folder to check")
+	}
+	r := &checkReport{File: strings.Join(paths, ", "), Findings: []checkFinding{}, said: map[checkFinding]bool{}}
+	files, err := readCheckedFiles(cmd, paths)
 	if err != nil {
 		return nil, err
 	}
-	options := f.rules
-	options.Namespace = f.kube.namespace
+	f.rules.Namespace = f.kube.namespace
 	if f.config != "" {
-		options.RuleFile, err = f.readRules(cmd.InOrStdin(), f.config)
+		f.rules.RuleFile, err = f.readRules(cmd.InOrStdin(), f.config)
 		if err != nil {
 			return nil, err
 		}
 	}
-	configs, err := rules.ParseAll(data, options)
-	if finding, ok := errors.AsType[*rules.Finding](err); ok {
-		r.add(*finding)
-	} else if err != nil {
+	files = slices.DeleteFunc(files, func(file checkedFile) bool {
+		if file.isTemplate() && (file.hasScalers() || file.hasRules(false)) {
+			r.addAboutRules(file.Path, rules.Finding{
+				Severity: rules.SeverityWarning, Cause: "this is a Helm template, and is not checked", Fix: "helm template CHART | bellows check -",
+			})
+		}
+		return file.isTemplate()
+	})
+	sets, err := f.parseRules(files, r)
+	if err != nil {
 		return nil, err
 	}
-	files := slices.DeleteFunc(slices.Clone(configs), func(config *rules.Config) bool { return config.Namespace != "" })
-	if f.cluster && len(configs) > 0 && len(files) != 1 {
-		return nil, fmt.Errorf("%s holds %d sets of rules other than MetricRules, and --cluster compares one", path, len(files))
+	objects := f.checkObjects(files, sets, r)
+	if objects+len(sets)+len(r.Findings) == 0 {
+		return nil, fmt.Errorf("%s has no rules, HPA, Autoscaler or Resizer to check", r.File)
 	}
-	for _, config := range configs {
-		r.add(config.Check()...)
-		if f.cluster || f.options.Backend.URL != "" {
-			if err := f.checkLive(cmd.Context(), config, r); err != nil {
-				return nil, err
-			}
-		}
+	if err := f.checkRules(cmd, sets, r); err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(r.Findings, func(a, b rules.Finding) int { return cmp.Compare(a.Line, b.Line) })
-	for _, finding := range r.Findings {
-		if finding.Severity == rules.SeverityError {
-			r.Errors++
-		} else {
-			r.Warnings++
-		}
-	}
-	for _, c := range r.Comparisons {
-		if c.Verdict == compare.Differs {
-			r.Errors++
-		}
-	}
+	r.sumUp()
 	return r, nil
 }
 
-func (f *checkFlags) checkLive(ctx context.Context, config *rules.Config, r *checkReport) (err error) {
+func (f *checkFlags) parseRules(files []checkedFile, r *checkReport) (sets []ruleSet, _ error) {
+	for _, file := range files {
+		if !file.hasRules(len(files) == 1) {
+			continue
+		}
+		if len(file.Data) > rules.MaxFileSize {
+			return nil, errTooLarge(file.Path, rules.MaxFileSize)
+		}
+		configs, err := rules.ParseAll(file.Data, f.rules)
+		if finding, ok := errors.AsType[*rules.Finding](err); ok {
+			r.addAboutRules(file.Path, *finding)
+		} else if err != nil {
+			return nil, err
+		}
+		for _, config := range configs {
+			sets = append(sets, ruleSet{config, file.Path})
+		}
+	}
+	return sets, nil
+}
+
+// ruleFilesAmong leaves out the MetricRules.
+func ruleFilesAmong(sets []ruleSet) []ruleSet {
+	return slices.DeleteFunc(slices.Clone(sets), func(set ruleSet) bool { return set.Namespace != "" })
+}
+
+// checkObjects returns how many HPAs, Autoscalers and Resizers there are.
+func (f *checkFlags) checkObjects(files []checkedFile, sets []ruleSet, r *checkReport) int {
+	var manifests []review.File
+	hasScalers := map[string]bool{}
+	for _, file := range files {
+		if file.hasScalers() || mentionsKind.Match(file.text) {
+			manifests, hasScalers[file.Path] = append(manifests, file.File), file.hasScalers()
+		}
+	}
+	policy := f.rules.RuleFile
+	if ruleFiles := ruleFilesAmong(sets); policy == nil && len(ruleFiles) == 1 {
+		policy = ruleFiles[0].Config
+	}
+	checkQuery := func(namespace string, query team.Query) error {
+		if policy == nil {
+			// Only the rule file says which backends there are.
+			query.Backend = ""
+		}
+		return cmp.Or(policy, &rules.Config{}).Query(namespace, query).Err
+	}
+	findings, objects := manifest.Check(manifests, cmp.Or(f.kube.namespace, metav1.NamespaceDefault), checkQuery)
+	// The other files are read only for the workloads in them.
+	r.addAboutObjects(slices.DeleteFunc(findings, func(finding review.FileFinding) bool {
+		return finding.Object == "" && !hasScalers[finding.Path]
+	}))
+	return objects
+}
+
+func (f *checkFlags) checkRules(cmd *cobra.Command, sets []ruleSet, r *checkReport) error {
+	ruleFiles := ruleFilesAmong(sets)
+	if f.cluster && len(ruleFiles) != 1 && (len(sets) > 0 || len(r.Findings) == 0) {
+		return fmt.Errorf("%s holds %d sets of rules other than MetricRules, and --cluster compares one", r.File, len(ruleFiles))
+	}
+	if f.cluster && len(ruleFiles) == 1 && !f.hasBackend(ruleFiles[0].Config) {
+		f.fillFromRelease(cmd, f.kube.loadIfAny(), ruleFiles[0].Config)
+	}
+	for _, set := range sets {
+		r.addAboutRules(set.path, set.Check()...)
+		if f.cluster || f.options.Backend.URL != "" {
+			if err := f.checkLive(cmd.Context(), set, r); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f *checkFlags) checkLive(ctx context.Context, set ruleSet, r *checkReport) (err error) {
+	config := set.Config
 	var kube *rest.Config
 	if f.cluster || f.kube.path != "" {
 		kube, _, err = f.kube.load()
@@ -148,7 +208,7 @@ func (f *checkFlags) checkLive(ctx context.Context, config *rules.Config, r *che
 		return err
 	}
 	r.Rules = append(r.Rules, yields...)
-	r.add(findings...)
+	r.addAboutRules(set.path, findings...)
 	if f.cluster && config.Namespace == "" {
 		if err := addMetricRules(ctx, kube, f.kube.namespace, metrics); err != nil {
 			return err
@@ -168,51 +228,4 @@ func addMetricRules(ctx context.Context, kube *rest.Config, namespace string, me
 		return nil
 	}
 	return err
-}
-
-// add leaves out what has been said, as when the file and the backend show the same clash.
-func (r *checkReport) add(findings ...rules.Finding) {
-	for _, finding := range findings {
-		if !r.said[finding] {
-			r.said[finding] = true
-			r.Findings = append(r.Findings, finding)
-		}
-	}
-}
-
-func (r *checkReport) print(out io.Writer) {
-	for _, f := range r.Findings {
-		place := r.File
-		if f.Line > 0 {
-			place = fmt.Sprintf("%s:%d", r.File, f.Line)
-		}
-		fmt.Fprintf(out, "%s: %s: %s\n", place, f.Severity, strings.TrimPrefix(f.Rule+": "+f.Cause, ": "))
-		if f.Fix != "" {
-			fmt.Fprintf(out, "    fix: %s\n", f.Fix)
-		}
-	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if len(r.Rules) > 0 {
-		fmt.Fprintln(table, "\nRULE\tLINE\tMATCHED\tPASSED\tMAPPED\tSERVED")
-	}
-	for _, y := range r.Rules {
-		const shown = 4
-		served := cmp.Or(strings.Join(y.Served[:min(len(y.Served), shown)], ", "), "nothing")
-		if len(y.Served) > shown {
-			served += fmt.Sprintf(" and %d more", len(y.Served)-shown)
-		}
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%s\n", y.Rule, y.Line, y.Matched, y.Passed, y.Mapped, served)
-	}
-	if r.Comparisons != nil {
-		fmt.Fprintln(table, "\nHPA\tMETRIC\tNOW\tBELLOWS\tVERDICT")
-	}
-	for _, c := range r.Comparisons {
-		verdict := strings.TrimSuffix(c.Verdict+": "+c.Detail, ": ")
-		fmt.Fprintf(table, "%s/%s\t%s\t%s\t%s\t%s\n", c.Namespace, c.HPA, c.Metric, c.Present, c.Bellows, verdict)
-	}
-	_ = table.Flush()
-	if len(r.Findings)+len(r.Rules)+len(r.Comparisons) > 0 {
-		fmt.Fprintln(out)
-	}
-	fmt.Fprintf(out, "%s: %s, %s\n", r.File, counted(r.Errors, "error"), counted(r.Warnings, "warning"))
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +14,8 @@ import (
 
 func newConvertCommand() *cobra.Command {
 	var (
-		files []string
-		to    string
+		files      []string
+		to, output string
 	)
 	cmd := &cobra.Command{
 		Use:   "convert [FILE...]",
@@ -33,6 +34,9 @@ error. With no file it reads standard input.`,
 			if !known {
 				return fmt.Errorf("--to %q is not autoscaler or hpa", to)
 			}
+			if !strings.EqualFold(output, yamlFormat) {
+				return errors.New("-o must be yaml, since comments are kept")
+			}
 			paths := slices.Concat(files, args)
 			if len(paths) == 0 {
 				paths = []string{"-"}
@@ -42,6 +46,9 @@ error. With no file it reads standard input.`,
 	}
 	cmd.Flags().StringArrayVarP(&files, "filename", "f", nil, "a manifest file, or - for standard input; may be repeated")
 	cmd.Flags().StringVar(&to, "to", "autoscaler", "the kind to write: autoscaler or hpa")
+	cmd.Flags().StringVarP(&output, "output", "o", yamlFormat, "only yaml")
+	completeFlagWith(cmd, "to", "autoscaler", "hpa")
+	completeFlagWith(cmd, "output", yamlFormat)
 	return cmd
 }
 

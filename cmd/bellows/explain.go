@@ -1,156 +1,210 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/labels"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 
+	"github.com/bellows-k8s/bellows/cmd/bellows/internal/decision"
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/explain"
+	"github.com/bellows-k8s/bellows/cmd/bellows/internal/lookup"
 )
 
 type explainFlags struct {
-	adapterFlags
-	kube                             kubeFlags
-	output                           outputFormat
-	config, selector, metricSelector string
+	rulesSource
+	kube                     kubeFlags
+	output                   outputFormat
+	selector, metricSelector string
+	file, at                 string
+	since                    model.Duration
+	// typed are the flags that the user gave.
+	typed []explain.Flag
+}
+
+// explanation is an answer that may be "no".
+type explanation interface {
+	printable
+	IsHealthy() bool
 }
 
 func newExplainCommand() *cobra.Command {
 	var f explainFlags
 	cmd := &cobra.Command{
 		Use:   "explain WHAT",
-		Short: "Show how a metric's value, an Autoscaler's decision or a Resizer's sizes came about",
-		Long: `Show how a metric's value, an Autoscaler's decision or a Resizer's sizes came about.
+		Short: "Show how a metric's value, a replica count or a pod's size came about",
+		Long: `Show how a metric's value, a replica count or a pod's size came about.
 
-For a metric it asks the cluster, as an HPA does, and then follows the request through the rules. For
-that it needs --config and --prometheus-url, except in Bellows's pod, where it takes the server's.
-It exits with 1 if a metric has no value.`,
-		Example: `  bellows explain pods/requests_per_second -n shop -l app=web
-  bellows explain services/web/requests_per_second -n shop
-  bellows explain external/queue_depth -n shop -l queue=mail
+For a metric it asks the cluster, as an HPA does, and then follows the request through the rules.
+For a past count, with --at or --since, it reads Bellows's own series from Prometheus. The rules and
+the Prometheus are those of the installed release, unless the flags name others.
+It exits with 1 if a metric has no value, or an Autoscaler or a Resizer is stuck.`,
+		Example: `  bellows explain deploy/web -n shop
+  bellows explain autoscaler/web -n shop --at 02:10
+  bellows explain autoscaler web -n shop --since 12h
   bellows explain hpa/web -n shop
-  bellows explain autoscaler/web -n shop
-  bellows explain resizer/web -n shop`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.explain(cmd, args[0]) },
+  bellows explain resizer/web -n shop
+  bellows explain pods/requests_per_second -n shop -l app=web
+  bellows explain services/web/requests_per_second -n shop
+  bellows explain external/queue_depth -n shop -l queue=mail`,
+		Args:              cobra.MaximumNArgs(3),
+		ValidArgsFunction: f.kube.completeObjects(slices.Concat(lookup.Controllers, lookup.Workloads)...),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.typed = typedFlags(cmd.Flags())
+			if err := inheritPodSettings(cmd); err != nil {
+				return err
+			}
+			answer, err := f.explain(cmd, args)
+			if err != nil {
+				return err
+			}
+			return negativeUnless(answer.IsHealthy(), f.output.write(cmd.OutOrStdout(), answer))
+		},
 	}
 	fs := cmd.Flags()
-	f.register(fs, "", defaultQueryTimeout)
-	f.kube.register(fs, "namespace to ask in")
-	f.output.register(cmd)
-	fs.StringVar(&f.config, "config", "", "rule file, Helm values, or manifests that hold either; - for standard input")
+	fs.SortFlags = false
+	f.kube.register(cmd, "namespace to ask in", "look for the object in every namespace")
+	f.output.register(cmd, "text, json or yaml")
+	fs.StringVar(&f.at, "at", "", "explain the count at a past time, such as 02:10 or '2026-03-04 02:10', in your time zone")
+	fs.Var(&f.since, "since", "list the steps of this much of the past, such as 12h; with --at, of the time before that")
+	fs.StringVarP(&f.file, "filename", "f", "", "explain the live HPA or Autoscaler that this manifest describes")
 	fs.StringVarP(&f.selector, "selector", "l", "", "selects the objects or, for an external metric, the series")
 	fs.StringVar(&f.metricSelector, "metric-selector", "", "selects the series of a custom metric")
+	fs.StringVar(&f.config, "config", "", "rule file, Helm values, or manifests that hold either; - for standard input")
+	f.register(fs, "", defaultQueryTimeout)
 	return cmd
 }
 
-func (f *explainFlags) explain(cmd *cobra.Command, what string) error {
-	typed := typedFlags(cmd.Flags())
-	if err := inheritPodSettings(cmd); err != nil {
-		return err
-	}
-	subject, err := explain.ParseSubject(what)
+func (f *explainFlags) explain(cmd *cobra.Command, args []string) (explanation, error) {
+	args, err := f.subjectOf(cmd, args)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	kube, namespace, err := f.kube.load()
+	// deployments/load is also a metric of all Deployments, and stays one if there is a selector or no such workload.
+	object, isObject := lookup.Parse(args)
+	if !isObject || (object.IsWorkload() && f.selector+f.metricSelector != "") {
+		return f.explainMetric(cmd, strings.Join(args, "/"))
+	}
+	kube, namespace, err := f.kube.loadFor(cmd.Context(), object)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	ctx := cmd.Context()
-	switch subject.Kind {
-	case explain.Autoscaler:
-		return explainDecision(cmd, &f.output, kube, namespace, subject.Name)
-	case explain.Resizer:
-		return explainSizes(cmd, &f.output, kube, namespace, subject.Name)
+	if !object.IsWorkload() {
+		return f.explainController(cmd, kube, namespace, object)
 	}
-	subject.Selector, err = labels.Parse(f.selector)
+	answer, err := f.explainWorkload(cmd, kube, namespace, object)
+	if !errors.Is(err, errNoSuchWorkload) || f.asksAboutPast() {
+		return answer, err
+	}
+	answer, err = f.explainMetric(cmd, strings.Join(args, "/"))
+	if err == nil && !answer.IsHealthy() {
+		cmd.PrintErrf("Namespace %s has no %s named %s, so that is taken for the name of a metric.\n", namespace, object.Kind.Name, object.Name)
+	}
+	return answer, err
+}
+
+// subjectOf returns the arguments or, for a manifest, the kind and the name of the autoscaler in it.
+func (f *explainFlags) subjectOf(cmd *cobra.Command, args []string) ([]string, error) {
+	file := f.file
+	if len(args) == 1 && file == "" && isManifestFile(args[0]) {
+		file, args = args[0], nil
+	}
+	if (file == "") == (len(args) == 0) {
+		return nil, errors.New("say what to explain, such as deploy/web or pods/requests_per_second, or give a manifest with -f")
+	}
+	if file == "" {
+		return args, nil
+	}
+	entry, err := (&replayFlags{file: file}).readEntry(cmd)
 	if err != nil {
-		return fmt.Errorf("--selector: %w", err)
+		return nil, err
 	}
-	subject.MetricSelector, err = labels.Parse(f.metricSelector)
+	if f.kube.namespace == "" && !f.kube.allNamespaces {
+		f.kube.namespace = entry.Autoscaler.Namespace
+	}
+	return []string{string(entry.Kind), entry.Autoscaler.Name}, nil
+}
+
+func (f *explainFlags) explainController(cmd *cobra.Command, kube *rest.Config, namespace string, object lookup.Object) (explanation, error) {
+	var answer explanation
+	var err error
+	var hint string
+	switch {
+	case f.asksAboutPast():
+		return f.explainPast(cmd, kube, namespace, object)
+	case object.Kind == lookup.HPA:
+		return f.trace(cmd, kube, namespace, explain.Subject{Kind: explain.HPA, Name: object.Name})
+	case object.Kind == lookup.Resizer:
+		answer, err = decision.ReadSizes(cmd.Context(), kube, namespace, object.Name)
+		hint = "kubectl get resizers -A lists what there is, and bellows recommend needs none"
+	default:
+		answer, err = decision.Read(cmd.Context(), kube, namespace, object.Name)
+		hint = "kubectl get autoscalers,hpa -A lists what there is, and an HPA is hpa/" + object.Name
+	}
+	if apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("%w in namespace %s; %s", err, namespace, hint)
+	}
+	return answer, err
+}
+
+var errNoSuchWorkload = errors.New("there is no such workload")
+
+// workloadReport explains each thing that acts on a workload.
+type workloadReport struct {
+	Workload    string             `json:"workload"`
+	Controllers []controllerReport `json:"controllers"`
+}
+
+type controllerReport struct {
+	Kind        string      `json:"kind"`
+	Name        string      `json:"name"`
+	Explanation explanation `json:"explanation"`
+}
+
+func (f *explainFlags) explainWorkload(cmd *cobra.Command, kube *rest.Config, namespace string, workload lookup.Object) (explanation, error) {
+	kinds := lookup.Controllers
+	if f.asksAboutPast() {
+		kinds = []*lookup.Kind{lookup.Autoscaler, lookup.HPA}
+	}
+	controllers, err := lookup.ControllersOf(cmd.Context(), kube, namespace, workload, kinds...)
+	if len(controllers) == 0 {
+		if _, getErr := lookup.Get(cmd.Context(), kube, namespace, workload); getErr != nil {
+			return nil, fmt.Errorf("%w in namespace %s: %w", errNoSuchWorkload, namespace, getErr)
+		}
+	}
 	if err != nil {
-		return fmt.Errorf("--metric-selector: %w", err)
+		return nil, err
 	}
-	explainer := explain.Explainer{Kube: kube, Namespace: namespace, Commands: explain.Commands{Flags: typed, Config: f.config}}
-	if f.config != "" {
-		parsed, err := f.readRules(cmd.InOrStdin(), f.config)
+	report := &workloadReport{Workload: workload.Kind.Name + "/" + workload.Name, Controllers: []controllerReport{}}
+	for _, controller := range controllers {
+		answer, err := f.explainController(cmd, kube, namespace, controller)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		explainer.File = parsed
-		explainer.Rules, err = f.startAdapter(ctx, parsed, kube)
-		if err != nil {
-			return err
-		}
+		report.Controllers = append(report.Controllers, controllerReport{controller.Kind.Name, controller.Name, answer})
 	}
-	silenceLog()
-	metrics, err := explainer.Explain(ctx, subject)
-	if err != nil {
-		return err
-	}
-	if err := f.output.write(cmd.OutOrStdout(), &metricTraces{metrics}); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(metrics, func(m explain.Metric) bool { return m.EmptyAt != "" }) {
-		return errNegative
-	}
-	return nil
+	return report, nil
 }
 
-// typedFlags returns the flags that the user gave, for the commands that explain suggests. Output gets
-// pasted into tickets, so credentials are left for the user to fill in.
-func typedFlags(fs *pflag.FlagSet) (flags []explain.Flag) {
-	fs.Visit(func(flag *pflag.Flag) {
-		switch value := flag.Value.String(); flag.Name {
-		case "prometheus-header":
-			for _, header := range flag.Value.(pflag.SliceValue).GetSlice() {
-				name, _, _ := strings.Cut(header, "=")
-				flags = append(flags, explain.Flag{Name: flag.Name, Value: name + "=VALUE"})
-			}
-		case "prometheus-url":
-			if address, err := url.Parse(value); err != nil || address.User != nil || address.RawQuery != "" {
-				value = "URL"
-			}
-			flags = append(flags, explain.Flag{Name: flag.Name, Value: value})
-		default:
-			flags = append(flags, explain.Flag{Name: flag.Name, Value: value})
-		}
-	})
-	return flags
+func (r *workloadReport) IsHealthy() bool {
+	return len(r.Controllers) > 0 && !slices.ContainsFunc(r.Controllers, func(c controllerReport) bool { return !c.Explanation.IsHealthy() })
 }
 
-// metricTraces is the way of each metric that was asked about.
-type metricTraces struct {
-	Metrics []explain.Metric `json:"metrics"`
-}
-
-func (t *metricTraces) print(out io.Writer) {
-	for i, trace := range t.Metrics {
+func (r *workloadReport) Print(out io.Writer) {
+	if len(r.Controllers) == 0 {
+		fmt.Fprintf(out, "No HPA, Autoscaler or Resizer acts on %s.\n", r.Workload)
+	}
+	for i, c := range r.Controllers {
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
-		fmt.Fprintln(out, trace.Metric)
-		previous := ""
-		for _, step := range trace.Steps {
-			heading := step.Name
-			if heading == previous {
-				heading = ""
-			}
-			fmt.Fprintf(out, "  %-11s %s\n", heading, strings.ReplaceAll(strings.TrimSpace(step.Text), "\n", "\n"+strings.Repeat(" ", 14)))
-			previous = step.Name
-		}
-		if trace.EmptyAt != "" {
-			fmt.Fprintf(out, "The answer became empty at the step %q.\n", trace.EmptyAt)
-		}
-		for _, command := range trace.Next {
-			fmt.Fprintln(out, "Next:", command)
-		}
+		fmt.Fprintf(out, "== %s %s\n", c.Kind, c.Name)
+		c.Explanation.Print(out)
 	}
 }

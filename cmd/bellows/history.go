@@ -2,15 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/prometheus/common/model"
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/adapter"
 	"github.com/bellows-k8s/bellows/adapter/prom"
@@ -22,10 +21,13 @@ import (
 
 // historyFlags fetch a workload's past load from Prometheus.
 type historyFlags struct {
-	adapterFlags
-	since, step              model.Duration
-	query, config, namespace string
+	rulesSource
+	kube        kubeFlags
+	since, step model.Duration
+	query       string
 }
+
+var errNoQuery = errors.New("give either --query, or --config with the rule file")
 
 type historyPoint = prom.Point
 
@@ -35,14 +37,15 @@ var (
 	_ autoscaler.Queries = (*adapter.Adapter)(nil)
 )
 
-func (h *historyFlags) register(fs *pflag.FlagSet) {
+func (h *historyFlags) register(cmd *cobra.Command) {
+	fs := cmd.Flags()
 	h.adapterFlags.register(fs, "", 2*time.Minute)
 	h.since, h.step = model.Duration(24*time.Hour), model.Duration(30*time.Second)
 	fs.Var(&h.since, "since", "how much Prometheus history to replay, such as 7d")
 	fs.Var(&h.step, "step", "resolution of that history")
 	fs.StringVar(&h.query, "query", "", "PromQL for the total load; several rows are summed")
 	fs.StringVar(&h.config, "config", "", "rule file, ConfigMap or Helm values, to fetch the manifest's own metric in place of --query")
-	fs.StringVarP(&h.namespace, "namespace", "n", "", "the workload's namespace, for --config or its own query, if the manifest has none")
+	h.kube.register(cmd, "the namespace of a live autoscaler, or of a manifest's workload", "look for the live autoscaler in every namespace")
 }
 
 func (h *historyFlags) given() bool {
@@ -50,32 +53,26 @@ func (h *historyFlags) given() bool {
 }
 
 // fetch returns the past load. If the scenario has only a guess of a pod's capacity, it also gives it an estimate.
-func (h *historyFlags) fetch(ctx context.Context, a *v1alpha1.Autoscaler, scenario *simulate.Scenario) (load []historyPoint, err error) {
+func (h *historyFlags) fetch(cmd *cobra.Command, a *v1alpha1.Autoscaler, scenario *simulate.Scenario) (load []historyPoint, err error) {
+	ctx := cmd.Context()
 	since, step := time.Duration(h.since), time.Duration(h.step)
 	ownQuery, selector := scenario.Query()
 	switch {
-	case (h.query != "" && h.config != "") || (h.query == "" && h.config == "" && ownQuery == nil):
-		return nil, errors.New("give either --query, or --config with the rule file")
+	case h.query != "" && h.config != "":
+		return nil, errNoQuery
 	case step < time.Second || since < step:
 		return nil, errors.New("--step must be at least 1s, and --since at least one step")
 	case since/step > simulate.MaxPoints:
 		return nil, fmt.Errorf("that is %d points, and the limit is %d; use a longer --step", since/step, simulate.MaxPoints)
 	}
-	parsed := &rules.Config{}
-	h.rules.Namespace = cmp.Or(h.namespace, a.Namespace)
-	if h.config != "" {
-		if parsed, err = h.readRules(os.Stdin, h.config); err != nil {
-			return nil, err
-		}
-	}
-	h.options.MaxAge = since
-	metrics, err := h.startAdapter(ctx, parsed, nil)
+	h.rules.Namespace, h.options.MaxAge = cmp.Or(h.kube.namespace, a.Namespace), since
+	metrics, err := h.connect(cmd, h.query == "" && ownQuery == nil && scenario.Metric().Resource == nil && scenario.Metric().ContainerResource == nil)
 	if err != nil {
 		return nil, err
 	}
 	end := time.Now().Truncate(step)
 	span := adapter.Span{Start: end.Add(-since).Truncate(step), End: end, Step: step}
-	namespace, workload, metric := cmp.Or(h.namespace, a.Namespace, metav1.NamespaceDefault), a.Spec.ScaleTargetRef, scenario.Metric()
+	namespace, workload, metric := cmp.Or(h.kube.namespace, a.Namespace, metav1.NamespaceDefault), a.Spec.ScaleTargetRef, scenario.Metric()
 	if h.query != "" {
 		load, err = metrics.QueryHistory(ctx, h.query, span)
 	} else if ownQuery != nil {
@@ -95,6 +92,30 @@ func (h *historyFlags) fetch(ctx context.Context, a *v1alpha1.Autoscaler, scenar
 	}
 	scenario.EstimateCapacity(asPoints(load), asPoints(pods))
 	return load, nil
+}
+
+// connect returns an adapter with the rules, and with the cluster's MetricRules if there is a cluster and no --config.
+func (h *historyFlags) connect(cmd *cobra.Command, needsRules bool) (*adapter.Adapter, error) {
+	var kube *rest.Config
+	if (h.config == "" && h.query == "") || !h.hasBackend(nil) {
+		kube = h.kube.loadIfAny()
+	}
+	parsed, err := h.findRules(cmd, kube)
+	switch {
+	case err != nil:
+		return nil, err
+	case !h.hasBackend(parsed) && h.notFound != nil:
+		return nil, fmt.Errorf("%w (%w)", errNoLoad, h.notFound)
+	case !h.hasBackend(parsed):
+		return nil, errNoLoad
+	case parsed == nil && needsRules:
+		return nil, errNoQuery
+	}
+	metrics, err := h.startAdapter(cmd.Context(), cmp.Or(parsed, &rules.Config{}), nil)
+	if err == nil && needsRules && h.config == "" {
+		err = addMetricRules(cmd.Context(), kube, h.rules.Namespace, metrics)
+	}
+	return metrics, err
 }
 
 // readyReplicas are kube-state-metrics's counts, for a namespace and a name.

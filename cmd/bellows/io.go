@@ -1,14 +1,13 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -31,58 +30,13 @@ func readFrom(source io.Reader, path string, limit int64) ([]byte, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(source, limit+1))
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
+		return nil, errTooLarge(path, limit)
 	}
 	return data, err
 }
 
-// outputFormat is the -o flag.
-type outputFormat struct{ json bool }
-
-func (f *outputFormat) register(cmd *cobra.Command) {
-	cmd.Flags().VarP(f, "output", "o", "text or json")
-}
-
-func (f *outputFormat) Type() string { return "format" }
-
-func (f *outputFormat) String() string {
-	if f.json {
-		return "json"
-	}
-	return "text"
-}
-
-func (f *outputFormat) Set(value string) error {
-	f.json = value == "json"
-	if !f.json && value != "text" {
-		return errors.New("must be text or json")
-	}
-	return nil
-}
-
-// printable is a command's result, which also marshals to JSON.
-type printable interface{ print(io.Writer) }
-
-func (f *outputFormat) write(out io.Writer, r printable) error { return f.writeEither(out, r, r.print) }
-
-// writeEither writes a result as JSON, or the text that printText gives for it.
-func (f *outputFormat) writeEither(out io.Writer, r any, printText func(io.Writer)) error {
-	if !f.json {
-		var text strings.Builder
-		printText(&text)
-		// Labels and messages come from other people, and must not be able to drive the terminal.
-		_, err := io.WriteString(out, strings.Map(func(c rune) rune {
-			if unicode.IsControl(c) && c != '\n' && c != '\t' {
-				return unicode.ReplacementChar
-			}
-			return c
-		}, text.String()))
-		return err
-	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
+func errTooLarge(path string, limit int64) error {
+	return fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
 }
 
 // silenceLog is for commands that print the same facts as their result. It acts once, since
@@ -94,4 +48,22 @@ func counted(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// isManifestFile tells a file from a word such as pods/load by its ending, since a folder may happen to hold such a path.
+func isManifestFile(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil && hasManifestEnding(path)
+}
+
+func hasManifestEnding(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// negativeUnless turns a success into errNegative if the answer is "no".
+func negativeUnless(isYes bool, err error) error {
+	if err == nil && !isYes {
+		return errNegative
+	}
+	return err
 }

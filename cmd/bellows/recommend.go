@@ -3,21 +3,19 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/bellows-k8s/bellows/adapter"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/autoscaler"
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/csvtrace"
+	"github.com/bellows-k8s/bellows/cmd/bellows/internal/lookup"
 	simreport "github.com/bellows-k8s/bellows/cmd/bellows/internal/report"
-	"github.com/bellows-k8s/bellows/rules"
 )
 
 const (
@@ -27,12 +25,17 @@ const (
 )
 
 type recommendFlags struct {
-	adapterFlags
-	kube                        kubeFlags
-	allNamespaces               bool
-	since                       model.Duration
-	config, output, mode, trace string
-	csv                         csvtrace.UsageOptions
+	rulesSource
+	kube        kubeFlags
+	output      outputFormat
+	since       model.Duration
+	mode, trace string
+	csv         csvtrace.UsageOptions
+}
+
+var resizeModes = []string{
+	string(v1alpha1.ResizeModeRecommend), string(v1alpha1.ResizeModeInitial),
+	string(v1alpha1.ResizeModeInPlace), string(v1alpha1.ResizeModeInPlaceOrRecreate),
 }
 
 func newRecommendCommand() *cobra.Command {
@@ -47,7 +50,7 @@ needs nothing installed. With --trace it replays a CSV file through the Resizer'
   bellows recommend -A --prometheus-url http://localhost:9090 -o json
   bellows recommend -n shop deploy/web --prometheus-url http://localhost:9090 -o yaml --mode InPlace
   bellows recommend --trace usage.csv`,
-		Args: cobra.MaximumNArgs(1),
+		Args: cobra.MaximumNArgs(2), ValidArgsFunction: flags.kube.completeObjects(lookup.Workloads...),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := flags.check(cmd, args); err != nil {
 				return err
@@ -60,33 +63,28 @@ needs nothing installed. With --trace it replays a CSV file through the Resizer'
 	}
 	fs := cmd.Flags()
 	fs.SortFlags = false
-	flags.kube.register(fs, "the namespace (default the kubeconfig's)")
-	fs.BoolVarP(&flags.allNamespaces, "all-namespaces", "A", false, "every namespace")
+	flags.kube.register(cmd, "the namespace (default the kubeconfig's)", "every namespace")
 	fs.Var(&flags.since, "since", "how much history to read, from 1d to 90d")
-	fs.StringVarP(&flags.output, "output", "o", "text", "text for a table, json, or yaml for Resizer manifests")
+	flags.output.register(cmd, "text for a table, json, or yaml for Resizer manifests")
 	fs.StringVar(&flags.mode, "mode", string(v1alpha1.ResizeModeRecommend), "the mode of those Resizers")
 	fs.StringVar(&flags.config, "config", "", "rule file, ConfigMap or Helm values, for its usage key and backends")
 	fs.StringVar(&flags.trace, "trace", "", "a CSV file of times, cores and bytes to replay, up to 64 MiB, or - for standard input")
 	fs.StringVar(&flags.csv.CPUColumn, "cpu-column", "", "the column of CPU, by name or position")
 	fs.StringVar(&flags.csv.MemoryColumn, "memory-column", "", "the column of memory, by name or position")
-	registerCSVFlags(fs, &flags.csv.Options)
+	completeFlagWith(cmd, "mode", resizeModes...)
+	registerCSVFlags(cmd, &flags.csv.Options)
 	flags.register(fs, "", time.Minute)
 	return cmd
 }
 
 func (f *recommendFlags) check(cmd *cobra.Command, args []string) error {
-	modes := []v1alpha1.ResizeMode{
-		v1alpha1.ResizeModeRecommend, v1alpha1.ResizeModeInitial, v1alpha1.ResizeModeInPlace, v1alpha1.ResizeModeInPlaceOrRecreate,
-	}
 	changed := cmd.Flags().Changed
 	switch since := time.Duration(f.since); {
-	case !slices.Contains([]string{"text", "table", "json", "yaml"}, f.output):
-		return fmt.Errorf("-o %q is not text, json or yaml", f.output)
-	case !slices.Contains(modes, v1alpha1.ResizeMode(f.mode)):
-		return fmt.Errorf("--mode %q is none of %q", f.mode, modes)
-	case changed("mode") && f.output != "yaml":
+	case !slices.Contains(resizeModes, f.mode):
+		return fmt.Errorf("--mode %q is none of %q", f.mode, resizeModes)
+	case changed("mode") && f.output.name != yamlFormat:
 		return errors.New("--mode is for the manifests of -o yaml")
-	case f.allNamespaces && changed("namespace"):
+	case f.kube.allNamespaces && changed("namespace"):
 		return errors.New("give either -n or -A")
 	case since < shortestUsageHistory || since > longestUsageHistory:
 		return errors.New("--since must be from 1d to 90d")
@@ -94,7 +92,7 @@ func (f *recommendFlags) check(cmd *cobra.Command, args []string) error {
 		return nil
 	case len(args) > 0 || slices.ContainsFunc([]string{"namespace", "all-namespaces", "since", "config", "prometheus-url"}, changed):
 		return errors.New("--trace replays a whole file, so it takes no workload, -n, -A, --since, --config or --prometheus-url")
-	case f.output == "yaml":
+	case f.output.name == yamlFormat:
 		return errors.New("a trace has no workload to write a Resizer for; use -o text or -o json")
 	}
 	return nil
@@ -102,18 +100,20 @@ func (f *recommendFlags) check(cmd *cobra.Command, args []string) error {
 
 func (f *recommendFlags) recommend(cmd *cobra.Command, args []string) (err error) {
 	options := autoscaler.RecommendOptions{Since: time.Duration(f.since), Now: time.Now().Truncate(time.Second)}
-	if options.Usage, err = f.usageSource(cmd); err != nil {
+	if err := inheritPodSettings(cmd); err != nil {
 		return err
 	}
-	if options.Kube, options.Namespace, err = f.kube.load(); err != nil {
+	options.Usage, err = f.usageSource(cmd, f.kube.loadIfAny())
+	if errors.Is(err, errNoPrometheus) {
+		return fmt.Errorf("%w; or give a file with --trace", err)
+	} else if err != nil {
 		return err
 	}
-	if f.allNamespaces {
-		options.Namespace = metav1.NamespaceAll
+	options.Kube, options.Namespace, err = f.kube.load()
+	if err != nil {
+		return err
 	}
-	if len(args) > 0 {
-		options.Workload = args[0]
-	}
+	options.Workload = strings.Join(args, "/")
 	progress := newProgressLine(cmd)
 	options.Progress = func(share float64) { progress.showBar("reading usage", share) }
 	report, err := autoscaler.Recommend(cmd.Context(), options)
@@ -124,29 +124,12 @@ func (f *recommendFlags) recommend(cmd *cobra.Command, args []string) (err error
 	return f.printReport(cmd, report)
 }
 
-// usageSource returns an adapter with no rules, which lists no series and only holds the backends.
-func (f *recommendFlags) usageSource(cmd *cobra.Command) (_ *adapter.Adapter, err error) {
-	parsed := &rules.Config{}
-	if f.config != "" {
-		if parsed, err = f.readRules(cmd.InOrStdin(), f.config); err != nil {
-			return nil, err
-		}
-	}
-	parsed.Custom, parsed.External, parsed.Resource, parsed.Providers = nil, nil, nil, nil
-	name, _ := parsed.Usage()
-	parsed.Backends = slices.DeleteFunc(parsed.Backends, func(b rules.Backend) bool { return b.Name != name })
-	if f.options.Backend.URL == "" && (len(parsed.Backends) == 0 || parsed.Backends[0].URL == "") {
-		return nil, errors.New("give --prometheus-url, which kubectl port-forward can provide, or a file with --trace")
-	}
-	return f.startAdapter(cmd.Context(), parsed, nil)
-}
-
 func (f *recommendFlags) printReport(cmd *cobra.Command, report *autoscaler.Recommendations) error {
 	for _, warning := range report.Warnings {
 		cmd.PrintErrln("warning:", warning)
 	}
-	if f.output != "yaml" {
-		return f.write(cmd, report)
+	if f.output.name != yamlFormat {
+		return f.output.write(cmd.OutOrStdout(), report)
 	}
 	manifests, err := report.Manifests(v1alpha1.ResizeMode(f.mode))
 	if err != nil {
@@ -169,10 +152,5 @@ func (f *recommendFlags) replay(cmd *cobra.Command) error {
 	if err != nil {
 		return inputError(f.trace, err)
 	}
-	return f.write(cmd, replay)
-}
-
-func (f *recommendFlags) write(cmd *cobra.Command, result interface{ Print(io.Writer) }) error {
-	format := outputFormat{json: f.output == "json"}
-	return format.writeEither(cmd.OutOrStdout(), result, result.Print)
+	return f.output.write(cmd.OutOrStdout(), replay)
 }

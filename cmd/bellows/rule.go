@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,8 @@ import (
 
 func newRuleCommand() *cobra.Command {
 	var (
-		backend    adapterFlags
+		backend    rulesSource
+		kube       kubeFlags
 		options    draft.Options
 		form, kind string
 	)
@@ -28,11 +28,21 @@ metric to put into an Autoscaler or an HPA. SERIES is a name, with or without ma
   bellows rule queue_depth --prometheus-url http://localhost:9090 -n shop -o metricrule | kubectl apply -f -`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := inheritPodSettings(cmd); err != nil {
+				return err
+			}
+			if !backend.hasBackend(nil) {
+				backend.fillFromRelease(cmd, kube.loadIfAny(), &rules.Config{})
+			}
 			client, err := backend.defaultBackend()
 			if err != nil {
 				return err
 			}
 			options.Series, options.For = args[0], strings.ToLower(options.For)
+			options.Namespace = kube.namespace
+			if strings.EqualFold(form, yamlFormat) {
+				form = string(draft.File)
+			}
 			options.Form, options.Type = draft.Form(strings.ToLower(form)), draft.Kind(strings.ToLower(kind))
 			text, warnings, err := draft.Rule(cmd.Context(), client, options)
 			if err != nil {
@@ -49,23 +59,26 @@ metric to put into an Autoscaler or an HPA. SERIES is a name, with or without ma
 	backend.register(fs, "", defaultQueryTimeout)
 	fs.Lookup("regex-selector-values").Hidden = true
 	fs.StringVarP(&form, "output", "o", string(draft.File), "the form to write: file, values (for Helm) or metricrule")
-	fs.StringVarP(&options.Namespace, "namespace", "n", "", "namespace of the workload to scale")
+	kube.register(cmd, "namespace of the workload to scale", "")
 	fs.StringVar(&options.Name, "name", "", "name of the metric; by default it follows from the series' name")
 	fs.StringVar(&options.For, "for", "", "what the metric describes: pods, services, deployments, statefulsets, ingresses or external")
 	fs.StringVar(&kind, "type", "", "counter, gauge, histogram or summary, in place of the type that is found")
 	fs.Float64Var(&options.Quantile, "quantile", 0.95, "quantile of a histogram or a summary")
 	fs.BoolVar(&options.Shared, "shared", false, "draft an external metric that reads the series of every namespace")
 	fs.StringVar(&options.TenantLabel, "namespace-label", "namespace", "for a MetricRule, tenants.namespaceLabel of the rule file")
+	completeFlagWith(cmd, "output", "file", "values", "metricrule")
+	completeFlagWith(cmd, "for", "pods", "services", "deployments", "statefulsets", "ingresses", "external")
+	completeFlagWith(cmd, "type", "counter", "gauge", "histogram", "summary")
 	return cmd
 }
 
-func (f *adapterFlags) defaultBackend() (*prom.Client, error) {
+func (f *rulesSource) defaultBackend() (*prom.Client, error) {
 	options, err := f.adapterOptions(nil)
 	if err != nil {
 		return nil, err
 	}
 	if options.Backend.URL == "" {
-		return nil, errors.New("--prometheus-url is needed; kubectl port-forward can give you one")
+		return nil, f.errNoBackend()
 	}
 	options.Backend.Name = rules.DefaultBackend
 	return prom.New(options.Backend)

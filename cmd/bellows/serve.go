@@ -25,14 +25,17 @@ import (
 	"github.com/bellows-k8s/bellows/rules"
 )
 
+const serveCommand = "serve"
+
 func newServeCommand() *cobra.Command {
 	var flags serveFlags
-	root := &cobra.Command{
-		Use: "bellows",
-		Long: "Bellows serves the Kubernetes metrics APIs from Prometheus, and scales workloads on them.\n" +
-			"With no command it does that, and takes prometheus-adapter's flags.",
+	cmd := &cobra.Command{
+		Use:   serveCommand,
+		Short: "Serve the metrics APIs, and run the autoscaler",
+		Long:  "Serve the metrics APIs, and run the autoscaler. These flags include prometheus-adapter's, and also work with no command.",
 		// prometheus-adapter ignores arguments, and its chart passes /adapter as one.
 		Args:                       cobra.ArbitraryArgs,
+		ValidArgsFunction:          cobra.NoFileCompletions,
 		SuggestionsMinimumDistance: 2,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if flags.config != "" {
@@ -44,25 +47,17 @@ func newServeCommand() *cobra.Command {
 			return errors.New("--config must name a rule file; see bellows --help")
 		},
 	}
-	root.SetGlobalNormalizationFunc(cliflag.WordSepNormalizeFunc)
+	cmd.SetGlobalNormalizationFunc(cliflag.WordSepNormalizeFunc)
 	sets := flags.register()
 	for _, name := range sets.Order {
-		root.Flags().AddFlagSet(sets.FlagSets[name])
+		cmd.Flags().AddFlagSet(sets.FlagSets[name])
 	}
-	usage := root.UsageFunc()
-	root.SetUsageFunc(func(cmd *cobra.Command) error {
-		if cmd != root {
-			return usage(cmd)
-		}
-		out := cmd.OutOrStderr()
-		fmt.Fprint(out, "Usage:\n  bellows --config FILE --prometheus-url URL [flags]\n  bellows COMMAND --help\n\nCommands:\n")
-		for _, command := range root.Commands() {
-			fmt.Fprintf(out, "  %-11s %s\n", command.Name(), command.Short)
-		}
-		cliflag.PrintSections(out, sets, 120)
+	cmd.SetUsageFunc(func(cmd *cobra.Command) error {
+		fmt.Fprintf(cmd.OutOrStderr(), "Usage:\n  %s --config FILE --prometheus-url URL [flags]\n", cmd.CommandPath())
+		cliflag.PrintSections(cmd.OutOrStderr(), sets, 120)
 		return nil
 	})
-	return root
+	return cmd
 }
 
 func serve(cmd *cobra.Command, f *serveFlags) error {

@@ -18,16 +18,19 @@ func newSimulateCommand() *cobra.Command {
 		page  string
 	)
 	cmd := &cobra.Command{
-		Use:   "simulate -f MANIFEST --trace CSV",
+		Use:   "simulate (FILE | hpa/NAME | autoscaler/NAME) [--trace CSV]",
 		Short: "Replay load through an Autoscaler or HPA, with no cluster",
 		Long: `Simulate replays total demand through the decision code that the loop runs, against a model of
 the workload. It shows the result beside the same spec at the stock controller's 15s period, and
 beside the least that could have served the load. An objective is also shown beside the fixed target.`,
 		Example: `  bellows simulate -f web.yaml --trace load.csv
   bellows simulate -f web.yaml --trace load.csv --capacity 20 --startup 45s --report web.html
-  bellows simulate -f web.yaml --prometheus-url http://localhost:9090 --since 7d --config rules.yaml`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+  bellows simulate -f web.yaml --prometheus-url http://localhost:9090 --since 7d --config rules.yaml
+  bellows simulate hpa/web -n shop --since 7d`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.takeArguments(args); err != nil {
+				return err
+			}
 			if isSameFile(page, flags.file) || isSameFile(page, flags.trace) {
 				return fmt.Errorf("--report would overwrite the input %s", page)
 			}
@@ -44,8 +47,8 @@ beside the least that could have served the load. An objective is also shown bes
 					return err
 				}
 			}
-			if flags.output.json {
-				return printReplayJSON(cmd, result)
+			if flags.output.name != textFormat {
+				return writeData(cmd.OutOrStdout(), flags.output.name, result)
 			}
 			return simreport.Text(cmd.OutOrStdout(), result)
 		},

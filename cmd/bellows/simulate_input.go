@@ -2,31 +2,32 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/bellows-k8s/bellows/autoscaler/manifest"
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/csvtrace"
+	"github.com/bellows-k8s/bellows/cmd/bellows/internal/lookup"
 	simreport "github.com/bellows-k8s/bellows/cmd/bellows/internal/report"
 )
 
 // replayFlags are what simulate and tune share: a manifest, a trace, a model and an output format.
 type replayFlags struct {
 	file, name, trace string
-	output            outputFormat
-	maxGap            time.Duration
-	csv               csvtrace.Options
-	history           historyFlags
-	model             simulate.Model
+	// live is set in place of file for an object of the cluster.
+	live    lookup.Object
+	output  outputFormat
+	maxGap  time.Duration
+	csv     csvtrace.Options
+	history historyFlags
+	model   simulate.Model
 }
+
+var errNoLoad = errors.New("give the load with either --trace or --prometheus-url")
 
 // replayInput is what those flags lead to.
 type replayInput struct {
@@ -41,7 +42,8 @@ func (f *replayFlags) register(cmd *cobra.Command) {
 	fs.StringVarP(&f.file, "filename", "f", "", "the manifest with an Autoscaler or HPA, or - for standard input")
 	fs.StringVar(&f.name, "name", "", "which autoscaler of the file, as name or namespace/name")
 	fs.StringVar(&f.model.Metric, "metric", "", "which metric the load is of, by name or position (default the first that can be modelled)")
-	f.output.register(cmd)
+	f.output.register(cmd, "text, json or yaml")
+	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(2), f.history.kube.completeObjects(lookup.HPA, lookup.Autoscaler)
 
 	fs.Var((*amountFlag)(&f.model.Capacity), "capacity", "the most that one pod serves, in the metric's unit "+
 		"(default the objective's, the pod's limit, an estimate from Prometheus, or a guess)")
@@ -54,25 +56,29 @@ func (f *replayFlags) register(cmd *cobra.Command) {
 
 	fs.StringVar(&f.trace, "trace", "", "a CSV file of times and total demand, up to 64 MiB, or - for standard input")
 	fs.StringVar(&f.csv.Column, "column", "", "the column of demand, by name or position")
-	registerCSVFlags(fs, &f.csv)
+	registerCSVFlags(cmd, &f.csv)
 	fs.DurationVar(&f.maxGap, "max-gap", 0, "samples further apart have missing data between them (default 5m or three steps, whichever is longer)")
-	f.history.register(fs)
+	f.history.register(cmd)
 }
 
 // registerCSVFlags adds the flags that settle how any trace's times and numbers are read.
-func registerCSVFlags(fs *pflag.FlagSet, options *csvtrace.Options) {
+func registerCSVFlags(cmd *cobra.Command, options *csvtrace.Options) {
+	fs := cmd.Flags()
 	fs.StringVar(&options.DateOrder, "date-order", "", "dmy, mdy or ymd, for dates such as 03/04/2026")
 	fs.StringVar(&options.Decimal, "decimal", "", "point or comma, for numbers such as 1,234")
 	fs.StringVar(&options.TimeUnit, "time-unit", "", "s, ms, us, ns, m, h or d (a spreadsheet's days), for times that are numbers")
 	fs.StringVar(&options.TimeZone, "time-zone", "UTC", "the zone of times that name none")
+	completeFlagWith(cmd, "date-order", "dmy", "mdy", "ymd")
+	completeFlagWith(cmd, "decimal", "point", "comma")
+	completeFlagWith(cmd, "time-unit", "s", "ms", "us", "ns", "m", "h", "d")
 }
 
 func (f *replayFlags) check() error {
 	switch {
-	case f.file == "":
-		return errors.New("give the manifest with -f")
-	case (f.trace != "") == f.history.given():
-		return errors.New("give the load with either --trace or --prometheus-url")
+	case f.file == "" && f.live.Kind == nil:
+		return errors.New("give the manifest with -f, or name a live hpa/NAME or autoscaler/NAME")
+	case f.trace != "" && f.history.given():
+		return errNoLoad
 	case f.file == "-" && f.trace == "-":
 		return errors.New("only one of -f and --trace can be standard input")
 	case f.maxGap < 0:
@@ -85,20 +91,16 @@ func (f *replayFlags) load(cmd *cobra.Command) (in replayInput, err error) {
 	if err := f.check(); err != nil {
 		return in, err
 	}
-	data, err := readInput(cmd, f.file, manifest.MaxBytes)
+	in.entry, err = f.readEntry(cmd)
 	if err != nil {
 		return in, err
 	}
-	if in.entry, err = chooseEntry(data, f.name); err != nil {
-		return in, inputError(f.file, err)
-	}
-	warnAbout(cmd, f.file, in.entry.Warnings)
 	f.model.Pod = in.entry.Pod
 	if objective := in.entry.Autoscaler.Spec.Objective; objective != nil && objective.Startup != nil && !cmd.Flags().Changed("startup") {
 		f.model.Startup = objective.Startup.Duration
 	}
 	if in.scenario, err = simulate.NewScenario(in.entry.Autoscaler, f.model); err != nil {
-		return in, inputError(f.file, err)
+		return in, inputError(cmp.Or(f.file, in.entry.Autoscaler.Name), err)
 	}
 	points, err := f.points(cmd, in)
 	if err != nil {
@@ -112,7 +114,7 @@ func (f *replayFlags) load(cmd *cobra.Command) (in replayInput, err error) {
 
 func (f *replayFlags) points(cmd *cobra.Command, in replayInput) ([]simulate.Point, error) {
 	if f.trace == "" {
-		history, err := f.history.fetch(cmd.Context(), in.entry.Autoscaler, in.scenario)
+		history, err := f.history.fetch(cmd, in.entry.Autoscaler, in.scenario)
 		return asPoints(history), err
 	}
 	data, err := readInput(cmd, f.trace, csvtrace.MaxBytes)
@@ -124,33 +126,6 @@ func (f *replayFlags) points(cmd *cobra.Command, in replayInput) ([]simulate.Poi
 		return nil, inputError(f.trace, err)
 	}
 	return points, nil
-}
-
-func chooseEntry(data []byte, name string) (*manifest.Entry, error) {
-	entries, err := manifest.Read(data)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	var chosen []*manifest.Entry
-	for i, e := range entries {
-		full := strings.TrimPrefix(e.Autoscaler.Namespace+"/"+e.Autoscaler.Name, "/")
-		if names = append(names, full); name == "" || name == full || name == e.Autoscaler.Name {
-			chosen = append(chosen, &entries[i])
-		}
-	}
-	// During a migration a file holds both kinds under one name, and the Autoscaler is the one that stays.
-	if len(chosen) == 2 && chosen[0].Kind != chosen[1].Kind &&
-		chosen[0].Autoscaler.Name == chosen[1].Autoscaler.Name && chosen[0].Autoscaler.Namespace == chosen[1].Autoscaler.Namespace {
-		chosen = slices.DeleteFunc(chosen, func(e *manifest.Entry) bool { return e.Kind == manifest.HPA })
-	}
-	switch {
-	case len(entries) == 0:
-		return nil, errors.New("it has no Autoscaler or HorizontalPodAutoscaler")
-	case len(chosen) != 1:
-		return nil, fmt.Errorf("pick one autoscaler with --name: %q", names)
-	}
-	return chosen[0], nil
 }
 
 func inputName(path string) string {
@@ -169,10 +144,4 @@ func warnAbout(cmd *cobra.Command, path string, warnings []string) {
 	for _, warning := range warnings {
 		cmd.PrintErrln(simreport.Printable("warning: " + inputName(path) + ": " + warning))
 	}
-}
-
-func printReplayJSON[T *simulate.Result | tunedJSON](cmd *cobra.Command, value T) error {
-	encoder := json.NewEncoder(cmd.OutOrStdout())
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

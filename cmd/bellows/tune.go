@@ -25,15 +25,18 @@ func newTuneCommand() *cobra.Command {
 		strict              bool
 	)
 	cmd := &cobra.Command{
-		Use:   "tune -f MANIFEST --trace CSV",
+		Use:   "tune (FILE | hpa/NAME | autoscaler/NAME) [--trace CSV]",
 		Short: "Search for the cheapest settings that serve a load",
 		Long: `Tune searches the target, the minimum, the windows and the policies for the fewest replica-hours
 within bounds on unserved demand and scale events. It fits on the first part of the trace and
 checks on the rest. It prints a manifest of the kind given, with its findings as comments.
 It offers an objective where that does better. Give --capacity: with only a guess, it claims no saving.`,
-		Example: `  bellows tune -f web.yaml --trace load.csv --capacity 20 --max-unserved 0.1% > tuned.yaml`,
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Example: `  bellows tune -f web.yaml --trace load.csv --capacity 20 --max-unserved 0.1% > tuned.yaml
+  bellows tune hpa/web -n shop --since 14d --capacity 20 > tuned.yaml`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.takeArguments(args); err != nil {
+				return err
+			}
 			if cmd.Flags().Changed("max-unserved") {
 				goal.MaxUnserved = &unserved
 			}
@@ -86,11 +89,11 @@ func printTuning(cmd *cobra.Command, flags *replayFlags, entry *manifest.Entry, 
 		return err
 	}
 	// With the output in a file or a pipe, nobody would see the verdict.
-	if !writesToTerminal(cmd.OutOrStdout()) || flags.output.json {
+	if !writesToTerminal(cmd.OutOrStdout()) || flags.output.name == jsonFormat {
 		cmd.PrintErrln(simreport.Verdict(tuning))
 	}
-	if flags.output.json {
-		return printReplayJSON(cmd, tunedJSON{tuning, string(tuned)})
+	if flags.output.name == jsonFormat {
+		return writeData(cmd.OutOrStdout(), jsonFormat, tunedJSON{tuning, string(tuned)})
 	}
 	if err := simreport.Tuning(cmd.OutOrStdout(), tuning); err != nil {
 		return err

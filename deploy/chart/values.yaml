@@ -113,6 +113,14 @@ metrics:
     selector: ""
     # Names of alerts to leave out.
     disabled: []
+  # A ConfigMap with the Grafana dashboard of files/dashboard.json, for Grafana's sidecar to pick up.
+  dashboard:
+    enabled: false
+    # Where the sidecar looks; the release's namespace if empty.
+    namespace: ""
+    # The labels that the sidecar selects; grafana_dashboard: "1" if empty.
+    labels: {}
+    annotations: {}
 
 # From 3 up, every request is logged.
 logLevel: 0

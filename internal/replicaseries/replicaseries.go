@@ -24,8 +24,8 @@ func (s Scaler) selector(series string, matchers ...string) string {
 }
 
 // Own returns the selector for one of the series that Bellows exports for the scaler, such as current_replicas.
-func (s Scaler) Own(name string) string {
-	return s.selector("bellows_autoscaler_"+name, fmt.Sprintf("name=%q", s.Name), fmt.Sprintf("kind=%q", s.Kind))
+func (s Scaler) Own(name string, matchers ...string) string {
+	return s.selector("bellows_autoscaler_"+name, append(matchers, fmt.Sprintf("name=%q", s.Name), fmt.Sprintf("kind=%q", s.Kind))...)
 }
 
 // OwnOrStock returns a query for one of Bellows's series or, for an HPA, for its equal in kube-state-metrics.

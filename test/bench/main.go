@@ -37,6 +37,7 @@ var rows = []row{
 	{"fleet", "10,000 Autoscalers with 20,000 pods, beside 1,000 with 2,000", (*bench).fleet},
 	{"failover", "Seconds from a signal to the leader until the other copy has scaled; worst of 3", (*bench).failover},
 	{"recommend", "bellows recommend -A on 1,000 workloads with 14 days of usage", (*bench).recommend},
+	{"review", "bellows review -A on 200 workloads with 7 days of history", (*bench).review},
 	{"teams", "1,000 MetricRules of two rules, each in a namespace of its own", (*bench).teams},
 	{"changes", "Seconds from a change until it is served; worst of 5", (*bench).changes},
 }

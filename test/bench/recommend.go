@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log"
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync"
 	"time"
 
@@ -107,10 +105,10 @@ func (b *bench) recommend(ctx context.Context) ([]figure, error) {
 	defer proxy.Close()
 	var (
 		seen queryLog
-		run  recommendRun
+		run  commandRun[autoscaler.Recommendations]
 	)
 	proxy.Inject(seen.record)
-	cost, err := b.measure(ctx, &contender{}, func() error { return run.do(ctx, b.Lab, proxy.URL) })
+	cost, err := b.measure(ctx, &contender{}, func() error { return run.do(ctx, b.Lab, "recommend", "-A", "--prometheus-url", proxy.URL) })
 	if err != nil {
 		return nil, err
 	}
@@ -124,52 +122,13 @@ func (b *bench) recommend(ctx context.Context) ([]figure, error) {
 		{"  slowest, seconds", unmeasured, seen.slowest, below(30)},
 		{"  largest reply, MiB", unmeasured, seen.largestMiB, below(32)},
 		{name: "  samples read, on average", reference: unmeasured, bellows: cost[samplesRead] / seen.count},
-		{"workloads without the right recommendation", unmeasured, float64(len(all) - run.right()), none},
+		{"workloads without the right recommendation", unmeasured, float64(len(all) - countRight(run.result)), none},
 	}, nil
 }
 
-type recommendRun struct {
-	seconds, cpuSeconds, peakMiB float64
-	report                       autoscaler.Recommendations
-}
-
-func (r *recommendRun) do(ctx context.Context, l *lab.Lab, prometheusURL string) error {
-	binary, err := lab.Binary()
-	if err != nil {
-		return err
-	}
-	start := time.Now()
-	process, err := l.Run(binary, nil, "recommend", "-A", "-o", "json", "--kubeconfig", l.Kubeconfig, "--prometheus-url", prometheusURL)
-	if err != nil {
-		return err
-	}
-	// A process that has ended has no figures, so they are read as it runs.
-	err = await(ctx, 50*time.Millisecond, func(context.Context) (bool, error) {
-		select {
-		case <-process.Done():
-			return true, nil
-		default:
-			memory, _ := peakMiB(process)
-			cpu, _ := cpuSeconds(process)
-			r.peakMiB, r.cpuSeconds = max(r.peakMiB, memory), max(r.cpuSeconds, cpu)
-			return false, nil
-		}
-	})
-	if err != nil {
-		return err
-	}
-	r.seconds = time.Since(start).Seconds()
-	if process.ExitCode() != 0 {
-		return fmt.Errorf("bellows recommend failed: %s", process.Tail())
-	}
-	// The progress bar comes first.
-	_, text, _ := strings.Cut(process.Log(), "{")
-	return json.Unmarshal([]byte("{"+text), &r.report)
-}
-
-// right counts the workloads that were sized from their own wave and their own peak.
-func (r *recommendRun) right() (count int) {
-	for _, w := range r.report.Workloads {
+// countRight counts the workloads that were sized from their own wave and their own peak.
+func countRight(report autoscaler.Recommendations) (count int) {
+	for _, w := range report.Workloads {
 		var i int
 		if _, err := fmt.Sscanf(w.Name, "app-%d", &i); err != nil || w.Containers[0].Recommendation == nil {
 			continue

@@ -77,21 +77,28 @@ func run(ctx context.Context, stay bool) error {
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	wave, err := startTraffic(ctx, l.Prometheus, fail)
+	var past store
+	if stay {
+		past = newStore()
+	}
+	wave, err := startTraffic(ctx, l.Prometheus, past, fail)
 	if err != nil {
+		return err
+	}
+	if err := past.start(ctx, l, fail); err != nil {
 		return err
 	}
 	if err := awaitFirstPods(ctx, l); err != nil {
 		return err
 	}
-	bellows, err := l.StartAdapter(ctx, lab.AdapterOptions{Rules: ruleFile})
+	bellows, err := l.StartAdapter(ctx, lab.AdapterOptions{Rules: ruleFile + lab.PastRules})
 	if err != nil {
 		return err
 	}
 	if err := l.Register(ctx, bellows.Port, lab.CustomV1beta1, lab.CustomV1beta2, lab.External); err != nil {
 		return err
 	}
-	if err := awaitFirstValue(ctx, l); err != nil {
+	if err := errors.Join(l.Prometheus.Scrape("bellows", 5*time.Second, bellows.MetricsAddress), awaitFirstValue(ctx, l)); err != nil {
 		return err
 	}
 	fmt.Printf(`
@@ -104,14 +111,17 @@ In a second terminal, try:
   bellows explain autoscaler/web-ahead -n shop
   bellows explain services/web/requests_per_second -n shop --config %s --prometheus-url %s
 
-A wave of requests has come every five minutes for three days, and the next is due in %.0f s.
+`, l.Kubeconfig, filepath.Dir(binary), filepath.Dir(kubectl), metricPath, bellows.RulesPath, l.Prometheus.URL)
+	if stay {
+		past.printCommands(bellows.RulesPath, l.Prometheus.URL)
+	}
+	fmt.Printf(`A wave of requests has come every five minutes for three days, and the next is due in %.0f s.
 A pod serves %d requests a second, and takes %s to start. Two Deployments get the same load:
 web has a target of 5 for each pod, and web-ahead has an objective. Ctrl-C stops everything.
 
 # is a ready pod, and . one that is starting.
 
-`, l.Kubeconfig, filepath.Dir(binary), filepath.Dir(kubectl), metricPath, bellows.RulesPath, l.Prometheus.URL,
-		time.Until(wave.start.Add(levels[1].at)).Seconds(), capacity, startup)
+`, time.Until(wave.start.Add(levels[1].at)).Seconds(), capacity, startup)
 	return watch(ctx, l, wave, stay)
 }
 
@@ -128,7 +138,7 @@ func watch(ctx context.Context, l *lab.Lab, wave *traffic, stay bool) error {
 			return context.Cause(ctx)
 		}
 	}
-	fmt.Println("\nThat was one wave. make lab runs the same and stays up.")
+	fmt.Println("\nThat was one wave. make lab runs the same, stays up, and adds a week of history to review.")
 	return nil
 }
 

@@ -55,12 +55,12 @@ func (t *traffic) countUntil(end time.Time, step time.Duration) (all []lab.Serie
 	return all
 }
 
-// startTraffic writes three days of the wave into an empty Prometheus, then a sample every second. It calls fail if a write fails.
-func startTraffic(ctx context.Context, prometheus *lab.Prometheus, fail func(error)) (*traffic, error) {
+// startTraffic writes three days of the wave and the past of a store, if any, into an empty Prometheus, then a sample every second. It calls fail if a write fails.
+func startTraffic(ctx context.Context, prometheus *lab.Prometheus, past store, fail func(error)) (*traffic, error) {
 	// A forecast is renewed on the minute. The half minute lets Bellows start and read the history.
 	start := time.Now().Add(90 * time.Second).Truncate(time.Minute)
 	t := &traffic{start: start, counted: start.Add(-72 * time.Hour)}
-	if err := prometheus.WritePast(ctx, t.countUntil(time.Now(), 5*time.Second)...); err != nil {
+	if err := prometheus.WriteWorkloads(ctx, storeHistory, past, t.countUntil(time.Now(), 5*time.Second)...); err != nil {
 		return nil, err
 	}
 	go func() {

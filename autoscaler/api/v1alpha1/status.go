@@ -66,6 +66,19 @@ type AutoscalerStatus struct {
 	// history lets a restarted or newly elected loop keep the windows and rate budgets.
 	// +optional
 	History *History `json:"history,omitempty"`
+
+	// recentSteps are the last ten changes that this Autoscaler made to the count, oldest first.
+	// +listType=atomic
+	// +optional
+	RecentSteps []RecentStep `json:"recentSteps,omitempty"`
+}
+
+// RecentStep is a change of the count that has taken effect, and why it was made.
+type RecentStep struct {
+	Time   metav1.Time `json:"time"`
+	From   int32       `json:"from"`
+	To     int32       `json:"to"`
+	Reason string      `json:"reason"`
 }
 
 // Decision is the way from the metrics to the desired count.

@@ -27,7 +27,7 @@ func (p *Policy) compileCooldown(cooldown *metav1.Duration, path *field.Path) er
 func (p *Policy) isIdle(proposals []Proposal) bool {
 	for i := range proposals {
 		m, proposal := &p.Metrics[i], &proposals[i]
-		wakes := proposal.Replicas > 0 && (proposal.isObjective() || !m.IsIdleAt(proposal.total))
+		wakes := proposal.Replicas > 0 && (proposal.IsObjective() || !m.IsIdleAt(proposal.total))
 		if wakes && !m.PerPod() {
 			return false
 		}

@@ -195,12 +195,12 @@ func (p *Policy) applyObjective(d *Decision, readings []Reading) {
 	}
 }
 
-// isObjective reports whether the objective set a proposal's count.
-func (p *Proposal) isObjective() bool { return p.basis == forecasted || p.basis == objectiveFloor }
+// IsObjective reports whether the objective set a proposal's count.
+func (p *Proposal) IsObjective() bool { return p.basis == forecasted || p.basis == objectiveFloor }
 
 // FollowsObjective reports whether the objective's proposal won.
 func (d *Decision) FollowsObjective() bool {
-	return d.Winner >= 0 && d.Proposals[d.Winner].isObjective()
+	return d.Winner >= 0 && d.Proposals[d.Winner].IsObjective()
 }
 
 // expectsActivity reports whether the forecast is above the metric's zero.activation.

@@ -1,7 +1,6 @@
 package horizontal
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -31,10 +30,10 @@ type memory struct {
 	// pending is the decision that waits for its step, and pendingSince when one first did.
 	pending      *status.Outcome
 	pendingSince time.Time
-	// intendedCause is the reason for the step last intended, and scaled a confirmed step that status does not have yet.
-	intendedCause string
-	scaled        *status.Step
-	retry         retry
+	// intended is the decision of the step last intended, and scaled a confirmed step that status does not have yet.
+	intended decided
+	scaled   *status.Step
+	retry    retry
 	// lateAt is when a pass was last late.
 	lateAt time.Time
 }
@@ -65,8 +64,13 @@ func (c *Controller) see(s *scaler, o *status.Outcome, target *cluster.Target) {
 	if !confirmed {
 		return
 	}
-	cause := cmp.Or(s.intendedCause, "decided before a change of leader")
-	s.scaled, s.retry = &status.Step{From: from, To: target.Replicas, Time: metav1.NewTime(now)}, retry{}
+	cause := "decided before a change of leader"
+	if s.intended.decision != nil {
+		cause = s.intended.policy.Cause(s.intended.decision)
+	}
+	made := &madeStep{status.Step{From: from, To: target.Replicas, Time: metav1.NewTime(now), Reason: cause}, s.intended}
+	s.lastStep.Store(made)
+	s.scaled, s.retry = &made.Step, retry{}
 	s.reporter.Event(corev1.EventTypeNormal, "SuccessfulRescale", fmt.Sprintf("New size: %d; reason: %s", target.Replicas, cause))
 	klog.InfoS("Scaled", "kind", o.Subject.Kind, "object", logName(o.Subject), "from", from, "to", target.Replicas, "reason", cause)
 }

@@ -44,6 +44,7 @@ func (c *Controller) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		queueLength, currentReplicas, desiredReplicas, minReplicas, maxReplicas, failingMetrics, conditionHolds,
 		expectedLoad, headroom, startupSeconds, budgetSpent, savedRatio,
+		metricValue, metricTarget, metricProposal, limitedReplicas, stepTime, stepFrom, stepTo, stepValue, stepTarget, stepProposal,
 	} {
 		out <- desc
 	}
@@ -63,25 +64,32 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 
 func (s *scaler) collect(out chan<- prometheus.Metric) {
 	subject, status := s.subject.Load(), s.reporter.Latest()
-	gauge := func(desc *prometheus.Desc, value int32, labels ...string) {
+	var set gauge = func(desc *prometheus.Desc, value float64, labels ...string) {
 		labels = append([]string{subject.Namespace, subject.Name, subject.Kind}, labels...)
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	gauge(currentReplicas, status.CurrentReplicas)
-	gauge(desiredReplicas, status.DesiredReplicas)
-	gauge(minReplicas, ptr.Deref(status.MinReplicas, ptr.Deref(subject.Spec.MinReplicas, 1)))
-	gauge(maxReplicas, ptr.Deref(status.MaxReplicas, subject.Spec.MaxReplicas))
-	gauge(failingMetrics, s.reporter.FailingMetrics())
+	// A count that was not read is not a zero.
+	if status.History != nil || status.CurrentReplicas > 0 {
+		set(currentReplicas, float64(status.CurrentReplicas))
+	}
+	set(desiredReplicas, float64(status.DesiredReplicas))
+	set(minReplicas, float64(ptr.Deref(status.MinReplicas, ptr.Deref(subject.Spec.MinReplicas, 1))))
+	set(maxReplicas, float64(ptr.Deref(status.MaxReplicas, subject.Spec.MaxReplicas)))
+	set(failingMetrics, float64(s.reporter.FailingMetrics()))
 	if status.Objective != nil {
-		collectObjective(status.Objective, func(desc *prometheus.Desc, value float64) {
-			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, subject.Namespace, subject.Name, subject.Kind)
-		})
+		collectObjective(status.Objective, func(desc *prometheus.Desc, value float64) { set(desc, value) })
 	}
 	for _, condition := range status.Conditions {
-		var holds int32
+		var holds float64
 		if condition.Status == corev1.ConditionTrue {
 			holds = 1
 		}
-		gauge(conditionHolds, holds, string(condition.Type), condition.Reason)
+		set(conditionHolds, holds, string(condition.Type), condition.Reason)
+	}
+	if o := s.lastOutcome.Load(); o != nil && o.Decision != nil {
+		decided{o.Policy, o.Decision}.collect(set)
+	}
+	if step := s.lastStep.Load(); step != nil {
+		step.collect(set)
 	}
 }

@@ -184,6 +184,7 @@ func (c *Controller) conclude(s *scaler, o *status.Outcome, readings []decide.Re
 		}
 		decisions.Inc()
 	}
+	s.lastOutcome.Store(o)
 	if time.Since(s.ticks.due) >= lateAfter {
 		s.lateAt = time.Now()
 	}

@@ -27,6 +27,10 @@ type scaler struct {
 	passAsked  atomic.Bool
 	wantedStep atomic.Int32
 
+	// These are for scrapes, which read only an outcome's policy and decision.
+	lastOutcome atomic.Pointer[status.Outcome]
+	lastStep    atomic.Pointer[madeStep]
+
 	// ticks belongs to the pass. The work queue runs one at a time.
 	ticks ticks
 	// turn is held by a step, and by a pass except while it reads metrics. It guards memory and the reporter.

@@ -141,7 +141,7 @@ func (c *Controller) step(ctx context.Context, s *scaler, o *status.Outcome) err
 	}
 	now := c.now(s)
 	s.stepper.Intend(o.Decision, now)
-	s.intendedCause = o.Policy.Cause(o.Decision)
+	s.intended = decided{o.Policy, o.Decision}
 	s.addHistory(o)
 	if err := s.reporter.RecordIntent(ctx, o, now); err != nil {
 		return fmt.Errorf("cannot record the step in status: %w", err)

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -50,11 +51,22 @@ func build(previous *v1alpha1.AutoscalerStatus, o *Outcome, now time.Time) *v1al
 	}
 	if o.Scaled != nil {
 		status.LastScaleTime = new(o.Scaled.Time)
+		status.RecentSteps = withStep(status.RecentSteps, *o.Scaled)
 	}
 	setConditions(Conditions{&status.Conditions, now}, o)
 	setObjective(status, o, now)
 	status.State = stateOf(status)
 	return status
+}
+
+// withStep returns the newest steps, in a list of their own. One outcome may be built more than once.
+func withStep(steps []Step, step Step) []Step {
+	const kept, longestReason = 10, 300
+	step.Reason = fmt.Sprintf("%.*s", longestReason, step.Reason)
+	if len(steps) > 0 && steps[len(steps)-1] == step {
+		return steps
+	}
+	return slices.Concat(steps[max(0, len(steps)-kept+1):], []Step{step})
 }
 
 // metricStatus is an entry of status.currentMetrics: blank for a metric that failed, as on an HPA.

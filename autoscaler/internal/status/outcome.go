@@ -5,7 +5,6 @@ package status
 import (
 	"hash/maphash"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
@@ -41,10 +40,7 @@ type Outcome struct {
 }
 
 // Step is a change of the count that has taken effect.
-type Step struct {
-	From, To int32
-	Time     metav1.Time
-}
+type Step = v1alpha1.RecentStep
 
 // Blocked is a reason for not deciding, or for not acting. The zero value is none.
 type Blocked struct {

@@ -1821,6 +1821,32 @@ spec:
                   by this autoscaler.
                 format: int64
                 type: integer
+              recentSteps:
+                description: recentSteps are the last ten changes that this Autoscaler
+                  made to the count, oldest first.
+                items:
+                  description: RecentStep is a change of the count that has taken
+                    effect, and why it was made.
+                  properties:
+                    from:
+                      format: int32
+                      type: integer
+                    reason:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                    to:
+                      format: int32
+                      type: integer
+                  required:
+                  - from
+                  - reason
+                  - time
+                  - to
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               reference:
                 description: reference is the target's kind and name, for kubectl
                   get.

@@ -62,9 +62,9 @@ type AdapterOptions struct {
 // Adapter is a running Bellows, or its peer.
 type Adapter struct {
 	*Process
-	Port       int
-	RulesPath  string
-	MetricsURL string
+	Port                       int
+	RulesPath                  string
+	MetricsAddress, MetricsURL string
 	// Config reaches it directly, not through the API server, with every right.
 	Config *rest.Config
 }
@@ -97,8 +97,8 @@ func (l *Lab) LaunchAdapter(options AdapterOptions) (_ *Adapter, err error) {
 		"--lister-kubeconfig=" + kubeconfig, "--authentication-kubeconfig=" + kubeconfig, "--authorization-kubeconfig=" + kubeconfig,
 	}
 	if !options.Peer {
-		address := Address(FreePort())
-		a.MetricsURL, args = "http://"+address+"/metrics", append(args, "--metrics-address="+address)
+		a.MetricsAddress = Address(FreePort())
+		a.MetricsURL, args = "http://"+a.MetricsAddress+"/metrics", append(args, "--metrics-address="+a.MetricsAddress)
 	}
 	a.Process, err = l.Run(options.Binary, options.Env, append(args, options.Args...)...)
 	return a, err

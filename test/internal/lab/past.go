@@ -23,18 +23,22 @@ func (p *Prometheus) WritePast(ctx context.Context, all ...Series) error {
 		if oldest == math.MaxInt64 {
 			return nil
 		}
-		var batch []Series
-		for i, s := range rest {
-			count := sort.Search(len(s.Samples), func(i int) bool { return s.Samples[i].Timestamp >= oldest+slice.Milliseconds() })
-			if count > 0 {
-				batch = append(batch, Series{s.Name, s.Samples[:count]})
-				rest[i].Samples = s.Samples[count:]
-			}
-		}
-		if err := p.Write(ctx, batch...); err != nil {
+		if err := p.Write(ctx, takeBefore(rest, oldest+slice.Milliseconds())...); err != nil {
 			return err
 		}
 	}
+}
+
+// takeBefore removes the samples before a time, in Unix milliseconds, from some series, and returns them.
+func takeBefore(from []Series, end int64) (taken []Series) {
+	for i, s := range from {
+		count := sort.Search(len(s.Samples), func(i int) bool { return s.Samples[i].Timestamp >= end })
+		if count > 0 {
+			taken = append(taken, Series{s.Name, s.Samples[:count]})
+			from[i].Samples = s.Samples[count:]
+		}
+	}
+	return taken
 }
 
 // ContainerUsage is cAdvisor's series for one run of a container. As on a real node, a restart gives new series.

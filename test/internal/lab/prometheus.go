@@ -10,7 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/golang/snappy"
@@ -44,7 +46,8 @@ type Prometheus struct {
 	URL    string
 	Engine Engine
 
-	lastWrite atomic.Int64
+	configPath string
+	lastWrite  atomic.Int64
 }
 
 // StartPrometheus starts an engine with no data.
@@ -58,7 +61,7 @@ func (l *Lab) StartPrometheus(ctx context.Context, options PrometheusOptions) (_
 		return nil, err
 	}
 	address, data := Address(FreePort()), filepath.Join(filepath.Dir(configPath), "data")
-	p := &Prometheus{URL: "http://" + address, Engine: options.Engine}
+	p := &Prometheus{URL: "http://" + address, Engine: options.Engine, configPath: configPath}
 	program, args := "prometheus", []string{"--config.file=" + configPath, "--storage.tsdb.path=" + data, "--web.listen-address=" + address, "--web.enable-remote-write-receiver"}
 	switch options.Engine {
 	case Prometheus2, "":
@@ -76,6 +79,14 @@ func (l *Lab) StartPrometheus(ctx context.Context, options PrometheusOptions) (_
 		return nil, err
 	}
 	return p, p.AwaitReady(ctx)
+}
+
+// Scrape has Prometheus scrape some addresses from now on, in place of any others. VictoriaMetrics does not.
+func (p *Prometheus) Scrape(job string, interval time.Duration, addresses ...string) error {
+	const config = `scrape_configs: [{job_name: %s, scrape_interval: %s, honor_labels: true, static_configs: [{targets: ["%s"]}]}]`
+	err := os.WriteFile(p.configPath, fmt.Appendf(nil, config, job, interval, strings.Join(addresses, `", "`)), 0o600)
+	p.Signal(syscall.SIGHUP)
+	return err
 }
 
 // AwaitReady waits until queries are answered.

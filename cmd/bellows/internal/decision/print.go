@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"text/tabwriter"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -40,12 +41,25 @@ func (r *Report) Print(out io.Writer) {
 	}
 	printObjective(out, status)
 	printConditions(out, status)
-	if status.LastScaleTime != nil {
-		fmt.Fprintf(out, "It last scaled at %s.\n", moment(*status.LastScaleTime))
-	}
+	printSteps(out, status)
 	if r.Loop.Running == nil {
 		fmt.Fprintf(out, "Whether a loop is running is not known: %s.\n", r.Loop.Message)
 	}
+}
+
+func printSteps(out io.Writer, status *v1alpha1.AutoscalerStatus) {
+	if status.LastScaleTime != nil {
+		fmt.Fprintf(out, "It last scaled at %s.\n", moment(*status.LastScaleTime))
+	}
+	if len(status.RecentSteps) == 0 {
+		return
+	}
+	fmt.Fprintln(out, "Its recent steps follow. --since 12h or --at 02:10 reads earlier ones from Prometheus.")
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, step := range status.RecentSteps {
+		fmt.Fprintf(table, "  %s\t%d -> %d\t%s\n", step.Time.Local().Format("Jan 2 15:04:05"), step.From, step.To, step.Reason)
+	}
+	_ = table.Flush()
 }
 
 func (r *Report) printCount(out io.Writer) {

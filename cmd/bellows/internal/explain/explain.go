@@ -40,8 +40,10 @@ type Explainer struct {
 	Kube      *rest.Config
 	Namespace string
 	// Rules, and the File that they come from, are nil if there are none at hand. Only the cluster is asked then.
-	Rules    *adapter.Adapter
-	File     *rules.Config
+	Rules *adapter.Adapter
+	File  *rules.Config
+	// NoRules may say why the installed release gave none.
+	NoRules  error
 	Commands Commands
 
 	metricRules []*metricrules.Object
@@ -132,6 +134,9 @@ func (e *Explainer) follow(ctx context.Context, r request) Metric {
 	case e.Rules == nil:
 		m.sayWhatStatusHas(e.metricRules, r)
 		m.say(stepRule, "not followed, since there is no --config")
+		if e.NoRules != nil {
+			m.say(stepRule, "%v", e.NoRules)
+		}
 	case !e.Rules.ServesIn(e.Namespace, r.group) && (cluster.hasValue() || r.subject.Metric == ""):
 		m.say(stepRule, "the file has no rules for %s", r.group)
 	default:

@@ -16,8 +16,6 @@ import (
 func TestParseSubject(t *testing.T) {
 	for what, want := range map[string]string{
 		"backlog": "external/backlog", "pods/*/load": "pods/load", "deployments.apps/web/load": "deployments.apps/web/load",
-		"HorizontalPodAutoscalers.autoscaling/web": "hpa/web", "autoscalers.autoscaling.bellows.io/web": "autoscaler/web",
-		"bas/web": "autoscaler/web",
 	} {
 		subject, err := ParseSubject(what)
 		require.NoError(t, err)

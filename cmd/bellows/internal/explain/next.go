@@ -43,14 +43,16 @@ type Flag struct{ Name, Value string }
 
 // Commands writes command lines that reach the same cluster, rules and backend as the present one.
 type Commands struct {
-	Flags []Flag
+	// Program is how the user runs Bellows; bellows if empty.
+	Program string
+	Flags   []Flag
 	// Config is the path of the rules, whether it was typed or is the server's.
 	Config string
 }
 
 var (
 	clusterFlags = []string{"kubeconfig", "context"}
-	requestFlags = []string{"namespace", "selector", "metric-selector", "output"}
+	requestFlags = []string{"namespace", "selector", "metric-selector", "output", "all-namespaces", "filename"}
 	plainWord    = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 )
 
@@ -71,19 +73,23 @@ func (c Commands) line(words []string, fits func(name string) bool) string {
 
 func isClusterFlag(name string) bool { return slices.Contains(clusterFlags, name) }
 
+func (c Commands) bellows(args ...string) []string {
+	return append(strings.Fields(cmp.Or(c.Program, "bellows")), args...)
+}
+
 func (c Commands) kubectl(args ...string) string {
 	return c.line([]string{"kubectl"}, isClusterFlag) + " " + Commands{}.line(args, nil)
 }
 
 func (c Commands) decision(name, namespace string) string {
-	return c.line([]string{"bellows", "explain", "autoscaler/" + name, "-n", namespace}, isClusterFlag)
+	return c.line(c.bellows("explain", "autoscaler/"+name, "-n", namespace), isClusterFlag)
 }
 
 func (c Commands) explain(s Subject, namespace string) string {
 	if s.Kind == HPA {
 		s.Metric = ""
 	}
-	words := []string{"bellows", "explain", s.String(), "-n", namespace}
+	words := c.bellows("explain", s.String(), "-n", namespace)
 	if s.Selector != nil && !s.Selector.Empty() {
 		words = append(words, "-l", s.Selector.String())
 	}
@@ -94,7 +100,7 @@ func (c Commands) explain(s Subject, namespace string) string {
 }
 
 func (c Commands) check() string {
-	words := []string{"bellows", "check", c.Config}
+	words := c.bellows("check", cmp.Or(c.Config, "RULES"))
 	// In a pod the URL is the server's, which only explain takes over.
 	if !slices.ContainsFunc(c.Flags, func(flag Flag) bool { return flag.Name == "prometheus-url" }) {
 		words = append(words, "--prometheus-url=URL")

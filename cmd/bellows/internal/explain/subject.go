@@ -17,8 +17,6 @@ const (
 	Custom Kind = iota
 	External
 	HPA
-	Autoscaler
-	Resizer
 )
 
 // Subject is what to explain.
@@ -34,7 +32,7 @@ type Subject struct {
 
 const forms = "RESOURCE/METRIC, RESOURCE/NAME/METRIC, external/METRIC, hpa/NAME, autoscaler/NAME and resizer/NAME"
 
-// ParseSubject reads a form such as pods/load, services/web/load or hpa/web. The selectors select everything.
+// ParseSubject reads a metric such as pods/load or services/web/load. The selectors select everything.
 func ParseSubject(what string) (Subject, error) {
 	parts := strings.Split(what, "/")
 	if len(parts) > 3 || slices.Contains(parts, "") || (len(parts) == 3 && parts[0] == "external") {
@@ -43,15 +41,9 @@ func ParseSubject(what string) (Subject, error) {
 	s := Subject{Selector: labels.Everything(), MetricSelector: labels.Everything()}
 	last := parts[len(parts)-1]
 	resource, _, _ := strings.Cut(strings.ToLower(parts[0]), ".")
-	switch kind := strings.TrimSuffix(resource, "s"); {
-	case len(parts) == 1 || (len(parts) == 2 && kind == "external"):
+	switch {
+	case len(parts) == 1 || (len(parts) == 2 && strings.TrimSuffix(resource, "s") == "external"):
 		s.Kind, s.Metric = External, last
-	case len(parts) == 2 && (kind == "autoscaler" || resource == "bas"):
-		s.Kind, s.Name = Autoscaler, last
-	case len(parts) == 2 && (kind == "resizer" || resource == "brs"):
-		s.Kind, s.Name = Resizer, last
-	case len(parts) == 2 && (kind == "hpa" || kind == "horizontalpodautoscaler"):
-		s.Kind, s.Name = HPA, last
 	default:
 		s.Resource, s.Metric = schema.ParseGroupResource(parts[0]), last
 		if len(parts) == 3 && parts[1] != "*" {
@@ -62,7 +54,7 @@ func ParseSubject(what string) (Subject, error) {
 }
 
 func (s Subject) String() string {
-	first := map[Kind]string{Custom: s.Resource.String(), External: "external", HPA: "hpa", Autoscaler: "autoscaler", Resizer: "resizer"}[s.Kind]
+	first := map[Kind]string{Custom: s.Resource.String(), External: "external", HPA: "hpa"}[s.Kind]
 	return strings.Join(slices.DeleteFunc([]string{first, s.Name, s.Metric}, func(part string) bool { return part == "" }), "/")
 }
 

@@ -1,4 +1,4 @@
-// Package report shows the results of simulate in a terminal and as a web page.
+// Package report shows the results of simulate, tune and review in a terminal and as a web page.
 package report
 
 import (
@@ -57,11 +57,11 @@ func describeModel(s simulate.Setup) []string {
 	}
 	request := ""
 	if s.Request > 0 {
-		request = ", requests " + amount(s.Request)
+		request = ", requests " + Amount(s.Request)
 	}
 	return []string{
 		fmt.Sprintf("A pod serves up to %s%s%s and starts in %s.",
-			amount(s.Capacity), capacityLabels[s.CapacitySource], request, duration(s.StartupSeconds)),
+			Amount(s.Capacity), capacityLabels[s.CapacitySource], request, duration(s.StartupSeconds)),
 		fmt.Sprintf("The metric is read every %s %s.", duration(s.ScrapeIntervalSeconds), window),
 	}
 }
@@ -86,7 +86,8 @@ func significant(x float64, digits int) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-func amount(x float64) string {
+// Amount prints a value that is not negative to three or four digits, with a suffix such as k from 10,000 up.
+func Amount(x float64) string {
 	if x < 1e4 {
 		return significant(x, 4)
 	}

@@ -2,7 +2,7 @@ package report
 
 import (
 	"cmp"
-	_ "embed"
+	"embed"
 	"fmt"
 	"html/template"
 	"io"
@@ -17,14 +17,14 @@ import (
 // listedEvents keeps the page of a long trace light.
 const listedEvents = 500
 
-//go:embed page.html
-var pageSource string
+//go:embed *.html
+var pageSources embed.FS
 
-var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+var pages = template.Must(template.New("").Funcs(template.FuncMap{
 	"clock": func(t time.Time) string { return t.Format(time.DateTime) },
 	"short": func(x float64) string { return significant(x, 5) },
 	"flip":  func(x float64) float64 { return plotHeight - x },
-}).Parse(pageSource))
+}).ParseFS(pageSources, "*.html"))
 
 var ruleWords = map[string]string{
 	"Metric":              "as far as the metric asked",
@@ -84,7 +84,7 @@ func HTML(w io.Writer, r *simulate.Result) error {
 			c.Start.Format(time.DateTime), end(c).Format(time.DateTime), duration(c.Step.Seconds()))
 		p.Sections = append(p.Sections, section{title, detail, plotsOf(c), r.Trace.GapSeconds > 0})
 	}
-	return pageTemplate.Execute(w, p)
+	return pages.ExecuteTemplate(w, "simulate.html", p)
 }
 
 // causesOf counts the events by direction and rule, commonest first.

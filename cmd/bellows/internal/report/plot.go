@@ -114,7 +114,7 @@ func valueAxis(ranges []simulate.Range, minStep float64) (float64, []tick) {
 	steps := math.Floor(highest/step) + 1
 	var ticks []tick
 	for i := 0.0; i <= steps; i++ {
-		ticks = append(ticks, tick{100 * i / steps, amount(i * step)})
+		ticks = append(ticks, tick{100 * i / steps, Amount(i * step)})
 	}
 	return steps * step, ticks
 }

@@ -81,5 +81,5 @@ func TestTuningIsAllComments(t *testing.T) {
 func TestFormats(t *testing.T) {
 	assert.Equal(t, []string{"0s", "7.5s", "1m", "1h 1m", "3d 4h"}, []string{duration(0), duration(7.5), duration(60), duration(3700), duration(76 * 3600)})
 	assert.Equal(t, []string{"0%", "<0.0001%", "12.3%"}, []string{percent(0), percent(1e-9), percent(0.12345)})
-	assert.Equal(t, []string{"0.25", "1500", "39.2k", "1.07G"}, []string{amount(0.25), amount(1500), amount(39197), amount(1 << 30)})
+	assert.Equal(t, []string{"0.25", "1500", "39.2k", "1.07G"}, []string{Amount(0.25), Amount(1500), Amount(39197), Amount(1 << 30)})
 }

@@ -12,11 +12,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
 )
 
-const (
-	chartColumns = 60
-	chartRows    = 3
-	lineWidth    = 100
-)
+const lineWidth = 100
 
 // Text writes a run's table and a small chart.
 func Text(w io.Writer, r *simulate.Result) error {
@@ -73,7 +69,7 @@ func table(rows [][]string) []string {
 func textChart(c *simulate.Chart) []string {
 	var demand, forecast, replicas []float64
 	var marks string
-	for buckets := range slices.Chunk(c.Buckets, (len(c.Buckets)+chartColumns-1)/chartColumns) {
+	for buckets := range slices.Chunk(c.Buckets, pointsInColumn(len(c.Buckets))) {
 		highestDemand, expected, most, mark := math.Inf(-1), 0.0, 0.0, " "
 		for _, b := range buckets {
 			highestDemand, most = max(highestDemand, b.Demand.High), max(most, b.Replicas.High)
@@ -85,38 +81,14 @@ func textChart(c *simulate.Chart) []string {
 		demand, replicas, marks = append(demand, highestDemand), append(replicas, most), marks+mark
 		forecast = append(forecast, expected)
 	}
-	const layout = "2006-01-02 15:04"
 	lines := bars("Demand", demand)
 	if slices.Max(forecast) > 0 {
 		lines = append(lines, bars("Forecast", forecast)...)
 	}
 	return slices.Concat(lines, bars("Replicas", replicas), []string{
 		fmt.Sprintf("%-16s│%s", "Overloaded", marks),
-		fmt.Sprintf("%17s%-*s %s", "", len(demand)-len(layout)-1, c.Start.Format(layout), end(c).Format(layout)),
+		TimeAxis(c.Start, end(c), len(c.Buckets)),
 	})
 }
 
 func end(c *simulate.Chart) time.Time { return c.Start.Add(c.Step * time.Duration(len(c.Buckets))) }
-
-// bars draws values as columns of eighths. A negative value is a gap.
-func bars(name string, values []float64) []string {
-	blocks, top := []rune(" ▁▂▃▄▅▆▇█"), max(0, slices.Max(values))
-	lines := make([]string, chartRows)
-	for row := range lines {
-		below := chartRows - 1 - row
-		if lines[row] = fmt.Sprintf("%16s│", ""); row == 0 {
-			lines[row] = fmt.Sprintf("%-9s%6s ┤", name, amount(top))
-		}
-		for _, value := range values {
-			switch {
-			case value < 0 && below == 0:
-				lines[row] += "?"
-			case value <= 0:
-				lines[row] += " "
-			default:
-				lines[row] += string(blocks[min(max(int(math.Ceil(value/top*8*chartRows))-8*below, 0), 8)])
-			}
-		}
-	}
-	return lines
-}

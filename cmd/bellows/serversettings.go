@@ -14,21 +14,27 @@ import (
 
 func inPod() bool { return os.Getenv("KUBERNETES_SERVICE_HOST") != "" }
 
+// eachServerFlag calls visit with the flags on a server's command line. It sets none of them: some, such as -v, act on the whole process.
+func eachServerFlag(arguments []string, visit func(name, value string) error) error {
+	server := pflag.NewFlagSet("", pflag.ContinueOnError)
+	server.SetOutput(io.Discard)
+	server.SetNormalizeFunc(cliflag.WordSepNormalizeFunc)
+	// The server may be of another version.
+	server.ParseErrorsAllowlist.UnknownFlags = true
+	for _, set := range new(serveFlags).register().FlagSets {
+		server.AddFlagSet(set)
+	}
+	return server.ParseAll(arguments, func(flag *pflag.Flag, value string) error { return visit(flag.Name, value) })
+}
+
 // inheritPodSettings gives a command that is run by kubectl exec the flags of the server beside it.
 // With a --prometheus-url of the caller's own it does nothing, so the pod's credentials go nowhere else.
 func inheritPodSettings(cmd *cobra.Command) error {
 	if !inPod() || cmd.Flags().Changed("prometheus-url") {
 		return nil
 	}
-	server := pflag.NewFlagSet("", pflag.ContinueOnError)
-	server.SetOutput(io.Discard)
-	server.SetNormalizeFunc(cliflag.WordSepNormalizeFunc)
-	for _, set := range new(serveFlags).register().FlagSets {
-		server.AddFlagSet(set)
-	}
-	// The server's own flags stay unset: some, such as -v, act on the whole process.
-	return server.ParseAll(serverArguments(cmd.Root()), func(theirs *pflag.Flag, value string) error {
-		if ours := cmd.Flags().Lookup(strings.TrimPrefix(theirs.Name, "lister-")); ours != nil && !ours.Changed {
+	return eachServerFlag(serverArguments(cmd.Root()), func(name, value string) error {
+		if ours := cmd.Flags().Lookup(strings.TrimPrefix(name, "lister-")); ours != nil && !ours.Changed {
 			return ours.Value.Set(value)
 		}
 		return nil
@@ -49,7 +55,8 @@ func serverArguments(root *cobra.Command) []string {
 			continue
 		}
 		command, _, _ := root.Find(args[1:])
-		if command == root && slices.Contains(read(process, "environ"), "KUBERNETES_SERVICE_HOST="+os.Getenv("KUBERNETES_SERVICE_HOST")) {
+		isServer := command == root || command.Name() == serveCommand
+		if isServer && slices.Contains(read(process, "environ"), "KUBERNETES_SERVICE_HOST="+os.Getenv("KUBERNETES_SERVICE_HOST")) {
 			return args[1:]
 		}
 	}

@@ -1,0 +1,102 @@
+package horizontal
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/status"
+)
+
+const (
+	// mostExportedMetrics bounds one autoscaler's series. No label holds a value or a message, so none churns.
+	mostExportedMetrics = 16
+	// stepExportedFor is long enough for any usual scrape to see a step.
+	stepExportedFor = 10 * time.Minute
+)
+
+var (
+	metricValue     = scalerGauge("metric_value", "A metric's reading, in the terms of its target.", "metric", "position")
+	metricTarget    = scalerGauge("metric_target", "Its target; absent while an objective sets the proposal.", "metric", "position")
+	metricProposal  = scalerGauge("metric_proposal", "The count that it asks for.", "metric", "position")
+	limitedReplicas = scalerGauge("limited_replicas", "The count after the last rule that changed the largest proposal.", "reason")
+
+	stepTime     = scalerGauge("step_timestamp_seconds", "When the last step was made, for which metric, and what limited it.", "metric", "reason")
+	stepFrom     = scalerGauge("step_from_replicas", "The count before that step.")
+	stepTo       = scalerGauge("step_to_replicas", "The count after it.")
+	stepValue    = scalerGauge("step_value", "The metric's reading at that step.")
+	stepTarget   = scalerGauge("step_target", "Its target then.")
+	stepProposal = scalerGauge("step_proposal", "The count that it asked for.")
+)
+
+// decided is a decision and the policy that gave it. Neither changes.
+type decided struct {
+	policy   *decide.Policy
+	decision *decide.Decision
+}
+
+// madeStep is a confirmed step. Its decision is nil if an earlier leader made that.
+type madeStep struct {
+	status.Step
+	decided
+}
+
+// gauge sends one of a scaler's series.
+type gauge func(desc *prometheus.Desc, value float64, labels ...string)
+
+func (d decided) metricName(i int) string { return fmt.Sprintf("%.100s", d.policy.Metrics[i].String()) }
+
+// limitedBy returns the last rule that changed the count, or "".
+func (d decided) limitedBy() string {
+	if adjustments := d.decision.Adjustments(); len(adjustments) > 0 {
+		return adjustments[len(adjustments)-1].Reason.String()
+	}
+	return ""
+}
+
+// collectMetric leaves out the value and the proposal of a metric that failed, since missing data is never a zero.
+func (d decided) collectMetric(set gauge, i int, value, target, proposal *prometheus.Desc, labels ...string) {
+	m, p := &d.policy.Metrics[i], &d.decision.Proposals[i]
+	unit := 1000.0
+	if m.TargetType == autoscalingv2.UtilizationMetricType {
+		unit = 1
+	}
+	if !p.IsObjective() {
+		set(target, float64(m.Target)/unit, labels...)
+	}
+	if p.Err == nil {
+		set(value, float64(p.Value)/unit, labels...)
+		set(proposal, float64(p.Replicas), labels...)
+	}
+}
+
+func (d decided) collect(set gauge) {
+	for i := range min(len(d.decision.Proposals), mostExportedMetrics) {
+		d.collectMetric(set, i, metricValue, metricTarget, metricProposal, d.metricName(i), strconv.Itoa(i+1))
+	}
+	if reason := d.limitedBy(); reason != "" {
+		set(limitedReplicas, float64(d.decision.Desired), reason)
+	}
+}
+
+// collect exports the step itself, because the decision that caused it is usually gone by the next scrape.
+func (s *madeStep) collect(set gauge) {
+	if time.Since(s.Time.Time) > stepExportedFor {
+		return
+	}
+	var metric, reason string
+	if d := s.decision; d != nil {
+		reason = s.limitedBy()
+		if d.Winner >= 0 {
+			metric = s.metricName(d.Winner)
+			s.collectMetric(set, d.Winner, stepValue, stepTarget, stepProposal)
+		}
+	}
+	set(stepTime, float64(s.Time.UnixMilli())/1000, metric, reason)
+	set(stepFrom, float64(s.From))
+	set(stepTo, float64(s.To))
+}

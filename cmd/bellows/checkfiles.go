@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bellows-k8s/bellows/autoscaler/manifest"
+	"github.com/bellows-k8s/bellows/internal/review"
+	"github.com/bellows-k8s/bellows/internal/yamltree"
+)
+
+const maxCheckedBytes = 256 << 20
+
+// These tell which checks a file is for, even if it does not parse.
+var (
+	mentionsRules   = regexp.MustCompile(`\b(seriesQuery|metricsQuery|containerQuery|resourceRules|externalRules)["']?\s*:|` + kindIs("MetricRule"))
+	mentionsScalers = regexp.MustCompile(kindIs("(HorizontalPodAutoscaler|Autoscaler|Resizer)(List)?") + `|\bscaleTargetRef["']?\s*:\s*(\{|\n)`)
+	mentionsKind    = regexp.MustCompile(kindIs(`[A-Z]\w+`))
+	// templateAction is {{ where YAML would need a key or a value.
+	templateAction = regexp.MustCompile(`(?m)^\s*\{\{|^\s*(- )?[\w./-]+: +\{\{`)
+)
+
+func kindIs(kind string) string { return `\bkind["']?\s*:\s*["']?` + kind + `\b` }
+
+// checkedFile is one that was named, or that was found in a folder.
+type checkedFile struct {
+	review.File
+	wasNamed bool
+	// text is Data as UTF-8, or nil if it is no text.
+	text []byte
+}
+
+func (f *checkedFile) hasScalers() bool { return mentionsScalers.Match(f.text) }
+
+// hasRules takes a named file for rules unless it is plainly something else, so that its mistakes are named as such.
+func (f *checkedFile) hasRules(isOnly bool) bool {
+	isOtherManifest := f.hasScalers() || (!isOnly && mentionsKind.Match(f.text))
+	return mentionsRules.Match(f.text) || (f.wasNamed && !isOtherManifest)
+}
+
+// isTemplate is true for a file in a chart's templates folder that Helm has yet to fill in.
+func (f *checkedFile) isTemplate() bool {
+	return !f.wasNamed && slices.Contains(strings.Split(filepath.ToSlash(f.Path), "/"), "templates") && templateAction.Match(f.text)
+}
+
+// readCheckedFiles reads files, and the YAML and JSON files in folders and below them. Hidden folders are left out.
+func readCheckedFiles(cmd *cobra.Command, paths []string) (files []checkedFile, _ error) {
+	var total int
+	seen := map[string]bool{}
+	add := func(path string, wasNamed bool) error {
+		if seen[filepath.Clean(path)] {
+			return nil
+		}
+		seen[filepath.Clean(path)] = true
+		data, err := readInput(cmd, path, manifest.MaxBytes)
+		total += len(data)
+		if total > maxCheckedBytes {
+			return fmt.Errorf("the files have more than the limit of %d MiB; check them in parts", maxCheckedBytes>>20)
+		}
+		text, _ := yamltree.UTF8(data)
+		files = append(files, checkedFile{review.File{Path: path, Data: data}, wasNamed, text})
+		return err
+	}
+	for _, path := range paths {
+		var err error
+		if info, statErr := os.Stat(path); path != "-" && statErr == nil && info.IsDir() {
+			err = eachManifestIn(path, func(path string) error { return add(path, false) })
+		} else {
+			err = add(path, true)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func eachManifestIn(folder string, visit func(path string) error) error {
+	return fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", folder, err)
+		case entry.IsDir() && path != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case !entry.IsDir() && hasManifestEnding(path):
+			return visit(filepath.Join(folder, path))
+		}
+		return nil
+	})
+}

@@ -1,0 +1,161 @@
+// Package lookup finds the objects that users name on the command line, as they would for kubectl.
+package lookup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+)
+
+// Kind is one that commands take by name.
+type Kind struct {
+	Name     string
+	Resource schema.GroupVersionResource
+	// Word is what Bellows prints for it, and short is kubectl's short name.
+	Word, short string
+}
+
+func apps(resource string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: resource}
+}
+
+// The kinds.
+var (
+	HPA = &Kind{
+		"HorizontalPodAutoscaler", schema.GroupVersionResource{Group: "autoscaling", Version: "v2", Resource: "horizontalpodautoscalers"}, "hpa", "hpa",
+	}
+	Autoscaler  = &Kind{v1alpha1.Kind, v1alpha1.GroupVersion.WithResource(v1alpha1.Resource), "autoscaler", "bas"}
+	Resizer     = &Kind{v1alpha1.ResizerKind, v1alpha1.GroupVersion.WithResource(v1alpha1.ResizerResource), "resizer", "brs"}
+	Deployment  = &Kind{"Deployment", apps("deployments"), "deployment", "deploy"}
+	StatefulSet = &Kind{"StatefulSet", apps("statefulsets"), "statefulset", "sts"}
+	DaemonSet   = &Kind{"DaemonSet", apps("daemonsets"), "daemonset", "ds"}
+	ReplicaSet  = &Kind{"ReplicaSet", apps("replicasets"), "replicaset", "rs"}
+	Rollout     = &Kind{"Rollout", schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "rollouts"}, "rollout", "ro"}
+	Namespace   = &Kind{"Namespace", schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}, "namespace", "ns"}
+
+	// Controllers are the kinds that act on Workloads.
+	Controllers = []*Kind{Autoscaler, HPA, Resizer}
+	Workloads   = []*Kind{Deployment, StatefulSet, DaemonSet, ReplicaSet, Rollout}
+)
+
+// KindOf returns the kind that a word such as deploy, Deployment or deployments.apps means, or nil.
+func KindOf(word string) *Kind {
+	word, _, _ = strings.Cut(strings.ToLower(word), ".")
+	for _, kind := range slices.Concat(Controllers, Workloads) {
+		if slices.Contains([]string{kind.short, kind.Word + "s", strings.ToLower(kind.Name), kind.Resource.Resource}, word) {
+			return kind
+		}
+	}
+	return nil
+}
+
+// Object is a kind and a name.
+type Object struct {
+	Kind *Kind
+	Name string
+}
+
+func (o Object) String() string { return o.Kind.Word + "/" + o.Name }
+
+// IsWorkload reports whether the object has pods, and does not act on another's.
+func (o Object) IsWorkload() bool { return slices.Contains(Workloads, o.Kind) }
+
+// Parse reads hpa/web, or hpa and web as two arguments.
+func Parse(args []string) (_ Object, ok bool) {
+	word, name, _ := strings.Cut(strings.Join(args, "/"), "/")
+	kind := KindOf(word)
+	return Object{kind, name}, kind != nil && name != "" && !strings.Contains(name, "/")
+}
+
+// Get returns an object whole.
+func Get(ctx context.Context, kube *rest.Config, namespace string, o Object) (*unstructured.Unstructured, error) {
+	client, err := dynamic.NewForConfig(kube)
+	if err != nil {
+		return nil, err
+	}
+	return client.Resource(o.Kind.Resource).Namespace(namespace).Get(ctx, o.Name, metav1.GetOptions{})
+}
+
+func list(ctx context.Context, kube *rest.Config, namespace string, kind *Kind, fields string) ([]metav1.PartialObjectMetadata, error) {
+	client, err := metadata.NewForConfig(kube)
+	if err != nil {
+		return nil, err
+	}
+	all, err := client.Resource(kind.Resource).Namespace(namespace).List(ctx, metav1.ListOptions{FieldSelector: fields})
+	if err != nil {
+		return nil, err
+	}
+	return all.Items, nil
+}
+
+// Names returns those of a kind's objects, or none if they cannot be listed.
+func Names(ctx context.Context, kube *rest.Config, namespace string, kind *Kind) (names []string) {
+	all, _ := list(ctx, kube, namespace, kind, "")
+	for _, item := range all {
+		names = append(names, item.Name)
+	}
+	return names
+}
+
+// NamespaceOf returns the one namespace that has such an object.
+func NamespaceOf(ctx context.Context, kube *rest.Config, o Object) (string, error) {
+	all, err := list(ctx, kube, metav1.NamespaceAll, o.Kind, "metadata.name="+o.Name)
+	var namespaces []string
+	for _, item := range all {
+		namespaces = append(namespaces, item.Namespace)
+	}
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("looking for %s: %w", o, err)
+	case len(namespaces) == 0:
+		return "", fmt.Errorf("no namespace has %s", o)
+	case len(namespaces) > 1:
+		return "", fmt.Errorf("%s is in several namespaces; pick one with -n: %s", o, strings.Join(namespaces, ", "))
+	}
+	return namespaces[0], nil
+}
+
+// ControllersOf returns the objects of some kinds that act on a workload.
+func ControllersOf(ctx context.Context, kube *rest.Config, namespace string, workload Object, kinds ...*Kind) (found []Object, _ error) {
+	client, err := dynamic.NewForConfig(kube)
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range kinds {
+		all, err := client.Resource(kind.Resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		// Where Bellows is not installed, a user with the view role is refused its kinds.
+		if apierrors.IsNotFound(err) || (apierrors.IsForbidden(err) && kind != HPA) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range all.Items {
+			if kindName, name := TargetOf(&item); kindName == workload.Kind.Name && name == workload.Name {
+				found = append(found, Object{kind, item.GetName()})
+			}
+		}
+	}
+	return found, nil
+}
+
+// TargetOf returns what one of the Controllers acts on.
+func TargetOf(controller *unstructured.Unstructured) (kind, name string) {
+	field := "scaleTargetRef"
+	if controller.GetKind() == Resizer.Name {
+		field = "targetRef"
+	}
+	target, _, _ := unstructured.NestedStringMap(controller.Object, "spec", field)
+	return target["kind"], target["name"]
+}

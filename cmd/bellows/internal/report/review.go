@@ -1,0 +1,178 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bellows-k8s/bellows/internal/review"
+)
+
+const unknownCell = "-"
+
+// ReviewText writes the ranked table, and under it what there is to say of each workload.
+func ReviewText(out io.Writer, r *review.Report) error {
+	if len(r.Workloads) == 0 {
+		return writeLines(out, "", []string{noWorkloads})
+	}
+	rows := [][]string{reviewHeader(r)}
+	for i := range rows[0] {
+		rows[0][i] = strings.ToUpper(rows[0][i])
+	}
+	var details []string
+	for _, w := range r.Workloads {
+		rows = append(rows, reviewRow(r, w))
+		var lines []string
+		for _, f := range w.Findings {
+			lines = append(lines, hanging("  ", fmt.Sprintf("%s: %s", f.Severity, f.Cause))...)
+			if f.Fix != "" {
+				lines = append(lines, hanging("    ", "fix: "+f.Fix)...)
+			}
+		}
+		for _, sentence := range verdictOn(w) {
+			lines = append(lines, hanging("  ", sentence)...)
+		}
+		if len(lines) > 0 {
+			details = slices.Concat(details, []string{"", workloadName(w) + " in " + w.Namespace}, lines)
+		}
+	}
+	closing := reviewSummary(r) + " " + reviewLegend
+	if r.Savings != nil {
+		closing += " -o manifests prints what to apply, and --report FILE draws it."
+	}
+	return writeLines(out, "", slices.Concat(table(rows), details, []string{""}, wrap(closing)))
+}
+
+const (
+	noWorkloads  = "There is no HPA or Autoscaler here. -n picks a namespace, and -A takes all."
+	reviewLegend = "Ran, replay and objective are mean replica counts. A negative saving is a cost."
+)
+
+func hanging(indent, text string) []string {
+	lines := wrap(text)
+	for i := range lines {
+		lines[i] = indent + strings.Repeat("  ", min(i, 1)) + lines[i]
+	}
+	return lines
+}
+
+func workloadName(w review.Workload) string {
+	if w.Kind == "HorizontalPodAutoscaler" {
+		return "hpa/" + w.Name
+	}
+	return strings.ToLower(w.Kind) + "/" + w.Name
+}
+
+func hasPrices(r *review.Report) bool { return r.Prices != review.Prices{} }
+
+func reviewHeader(r *review.Report) []string {
+	header := []string{"Namespace", "Name", "Findings", "Ran", "Replay", "Objective", "Saves pod-h/day", "Cores", "GiB"}
+	if hasPrices(r) {
+		header = append(header, "Money/month")
+	}
+	return header
+}
+
+func reviewRow(r *review.Report, w review.Workload) []string {
+	row := slices.Repeat([]string{unknownCell}, len(reviewHeader(r)))
+	row[0], row[1] = w.Namespace, workloadName(w)
+	var codes []string
+	for _, f := range w.Findings {
+		if !slices.Contains(codes, string(f.Code)) {
+			codes = append(codes, string(f.Code))
+		}
+	}
+	row[2] = cmp.Or(strings.Join(codes, ","), unknownCell)
+	if w.Ran != nil {
+		row[3] = figure(w.Ran.MeanReplicas)
+	}
+	if w.Replay != nil {
+		row[4] = fmt.Sprintf("%s (%s)", figure(w.Replay.MeanReplicas), signedPercent(w.Replay.Bias))
+	}
+	if w.Objective != nil {
+		row[5] = figure(w.Objective.MeanReplicas)
+	}
+	if s := w.Savings; s != nil {
+		row[6], row[7], row[8] = figure(s.ReplicaHoursPerDay), figure(s.CPUCores), figure(s.MemoryGiB)
+		if s.MoneyPerMonth != nil {
+			row[9] = figure(*s.MoneyPerMonth)
+		}
+	}
+	return row
+}
+
+// figure gives a whole number from 100 up, and fewer digits the smaller a value is.
+func figure(x float64) string {
+	switch {
+	case math.Abs(x) < 0.005:
+		return "0"
+	case math.Abs(x) < 1:
+		return fmt.Sprintf("%.2f", x)
+	case math.Abs(x) < 100:
+		return fmt.Sprintf("%.1f", x)
+	}
+	return fmt.Sprintf("%.0f", x)
+}
+
+func signedPercent(share float64) string { return fmt.Sprintf("%+d%%", int(math.Round(100*share))) }
+
+func describeAmounts(a review.Amounts) string {
+	text := fmt.Sprintf("%s cores and %s GiB", figure(a.CPUCores), figure(a.MemoryGiB))
+	if a.ReplicaHoursPerDay != 0 {
+		text = figure(a.ReplicaHoursPerDay) + " replica-hours a day, " + text
+	}
+	if a.MoneyPerMonth != nil {
+		text += ", or " + figure(*a.MoneyPerMonth) + " a month"
+	}
+	return text
+}
+
+var capacityWords = map[string]string{"given": "as given", "limit": "by its limit and request", "observed": "as observed"}
+
+// verdictOn says what could be saved and how, or why nothing is claimed.
+func verdictOn(w review.Workload) (sentences []string) {
+	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
+	if s, o := w.Savings, w.Objective; s != nil && s.FromObjective.ReplicaHoursPerDay > 0 {
+		say("An objective would run %s pods in place of %s, and save %s.", figure(o.MeanReplicas), figure(o.RanMeanReplicas), describeAmounts(s.FromObjective))
+		say("If a pod serves %s (%s), it would leave %s of demand unserved; what ran left %s.",
+			Amount(w.Capacity.Value), capacityWords[w.Capacity.Source], percent(o.UnservedShare), percent(o.RanUnservedShare))
+	}
+	if r := w.Requests; r != nil && r.Recommended != nil {
+		sizes := fmt.Sprintf("%s cores and %s GiB, in place of %s and %s",
+			figure(r.Recommended.CPUCores), figure(r.Recommended.MemoryGiB), figure(r.Present.CPUCores), figure(r.Present.MemoryGiB))
+		if w.Savings != nil && w.Savings.FromRequests.Size != (review.Size{}) {
+			say("Requests of %s, would save %s.", sizes, describeAmounts(w.Savings.FromRequests))
+		} else if len(w.Missing) > 0 && *r.Recommended != r.Present {
+			say("By their past use, its pods should request %s.", sizes)
+		}
+	}
+	if len(w.Missing) > 0 {
+		say("No saving is claimed: %s.", strings.Join(w.Missing, "; and "))
+	}
+	return append(sentences, w.Notes...)
+}
+
+func reviewSummary(r *review.Report) string {
+	var withErrors, withSavings, unknown int
+	for _, w := range r.Workloads {
+		if slices.ContainsFunc(w.Findings, func(f review.Finding) bool { return f.Severity == review.Error }) {
+			withErrors++
+		}
+		if w.Savings != nil {
+			withSavings++
+		}
+		if len(w.Missing) > 0 {
+			unknown++
+		}
+	}
+	text := fmt.Sprintf("Over the %s to %s UTC: %d reviewed, %d with errors, %d with too little known to claim a saving.",
+		duration(r.End.Add(time.Minute).Sub(r.Start).Seconds()), r.End.Format("2006-01-02 15:04"), len(r.Workloads), withErrors, unknown)
+	if r.Savings != nil {
+		text += fmt.Sprintf(" Changing %d would save %s.", withSavings, describeAmounts(*r.Savings))
+	}
+	return text
+}

@@ -1,0 +1,188 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/prometheus/prometheus/model/value"
+	"github.com/prometheus/prometheus/prompb"
+)
+
+// PastRules serve a PastWorkload's load: as the Pods metric requests, and as the External metric demand{app}.
+const PastRules = `
+- seriesQuery: 'requests_total{namespace!="",pod!=""}'
+  resources: {template: <<.Resource>>}
+  name: {as: requests}
+  metricsQuery: 'sum(rate(<<.Series>>{<<.LabelMatchers>>}[3m])) by (<<.GroupBy>>)'
+externalRules:
+- seriesQuery: demand
+  resources: {template: <<.Resource>>}
+  metricsQuery: 'sum(<<.Series>>{<<.LabelMatchers>>})'
+`
+
+// PastWorkload makes up what Prometheus would have scraped, once a minute, of a Deployment under an autoscaler.
+// It works out the count by itself, so that a test does not compare Bellows's replay with Bellows's own code.
+type PastWorkload struct {
+	Namespace, Name string
+	// Load is the requests a second, and Target those for each pod.
+	Load     func(time.Time) float64
+	Target   float64
+	Min, Max int
+	// Window is the scale-down window in minutes.
+	Window int
+	// CoresPerRequest is the CPU that one request a second takes, and Bytes the memory of each pod.
+	CoresPerRequest, Bytes float64
+	// IsAutoscaler gives Bellows's own series in place of kube-state-metrics's.
+	IsAutoscaler bool
+
+	pods      []pastPod
+	started   int
+	proposals []int
+}
+
+type pastPod struct {
+	name   string
+	served float64
+}
+
+type addSample func(value float64, format string, args ...any)
+
+// DailyLoad swings between low and high each day, with a ripple that differs for each seed.
+func DailyLoad(low, high float64, seed int) func(time.Time) float64 {
+	return func(t time.Time) float64 {
+		minutes, phase := float64(t.Unix())/60, float64(seed)
+		day := (1 - math.Cos(2*math.Pi*(minutes-120)/1440)) / 2
+		return (low + (high-low)*day) * (1 + 0.03*math.Sin(minutes/17+phase) + 0.02*math.Sin(minutes/5.3+2*phase))
+	}
+}
+
+// WriteWorkloads stores the past of some workloads, and of any other series. Like WritePast it needs an empty Prometheus.
+func (p *Prometheus) WriteWorkloads(ctx context.Context, since time.Duration, workloads []*PastWorkload, others ...Series) error {
+	const slice = 55 * time.Minute
+	end := time.Now()
+	for from := end.Add(-since); from.Before(end); from = from.Add(slice) {
+		samples := map[string][]prompb.Sample{}
+		for at := from; at.Before(from.Add(slice)) && at.Before(end); at = at.Add(time.Minute) {
+			for _, w := range workloads {
+				w.scrape(at, func(number float64, format string, args ...any) {
+					name := fmt.Sprintf(format, args...)
+					samples[name] = append(samples[name], prompb.Sample{Timestamp: at.UnixMilli(), Value: number})
+				})
+			}
+		}
+		batch := takeBefore(others, from.Add(slice).UnixMilli())
+		for name := range samples {
+			batch = append(batch, Series{name, samples[name]})
+		}
+		if err := p.Write(ctx, batch...); err != nil {
+			return err
+		}
+	}
+	return p.WritePast(ctx, others...)
+}
+
+var stale = math.Float64frombits(value.StaleNaN)
+
+func (w *PastWorkload) scrape(at time.Time, add addSample) {
+	load, before := w.Load(at), len(w.pods)
+	proposal := int(math.Ceil(load / w.Target))
+	if math.Abs(load/w.Target/float64(before)-1) <= 0.1 {
+		proposal = before
+	}
+	w.proposals = append(w.proposals[max(0, len(w.proposals)-w.Window):], proposal)
+	count := min(max(proposal, min(slices.Max(w.proposals), before), w.Min), w.Max)
+
+	const container = `{namespace=%q,pod=%q,container="app"}`
+	for _, gone := range w.pods[min(count, before):] {
+		add(stale, "container_memory_working_set_bytes"+container, w.Namespace, gone.name)
+	}
+	w.pods = w.pods[:min(count, before)]
+	for i := range w.pods {
+		w.pods[i].served += 60 * load / float64(len(w.pods))
+	}
+	for ; len(w.pods) < count; w.started++ {
+		w.pods = append(w.pods, pastPod{name: fmt.Sprintf("%s-7c9d8b6f54-%05d", w.Name, w.started)})
+	}
+	for _, pod := range w.pods {
+		add(math.Round(pod.served), "requests_total{namespace=%q,pod=%q}", w.Namespace, pod.name)
+		add(math.Round(pod.served*w.CoresPerRequest*1000)/1000, "container_cpu_usage_seconds_total"+container, w.Namespace, pod.name)
+		add(w.Bytes, "container_memory_working_set_bytes"+container, w.Namespace, pod.name)
+	}
+	add(load, "%s", w.Demand())
+	if w.IsAutoscaler {
+		w.export(at, load, proposal, before, add)
+	} else {
+		add(float64(count), "kube_deployment_spec_replicas{namespace=%q,deployment=%q}", w.Namespace, w.Name)
+	}
+}
+
+// Demand is the series of the workload's whole load.
+func (w *PastWorkload) Demand() string {
+	return fmt.Sprintf("demand{namespace=%q,app=%q}", w.Namespace, w.Name)
+}
+
+// export adds the leader's series. One that is absent gets the marker that Prometheus would write.
+func (w *PastWorkload) export(at time.Time, load float64, proposal, before int, add addSample) {
+	set := func(isThere bool, number float64, name, labels string) {
+		if !isThere {
+			number = stale
+		}
+		add(number, `bellows_autoscaler_%s{namespace=%q,name=%q,kind="Autoscaler"%s}`, name, w.Namespace, w.Name, labels)
+	}
+	count, metric := len(w.pods), fmt.Sprintf(`,metric="demand{app=%s}"`, w.Name)
+	set(true, float64(count), "current_replicas", "")
+	set(true, float64(w.Min), "min_replicas", "")
+	set(true, float64(w.Max), "max_replicas", "")
+	set(true, load/float64(count), "metric_value", metric+`,position="1"`)
+	set(true, w.Target, "metric_target", metric+`,position="1"`)
+	set(true, float64(proposal), "metric_proposal", metric+`,position="1"`)
+
+	stepped := before > 0 && count != before
+	for reason, applies := range map[string]bool{
+		"":                    proposal == count,
+		"TooManyReplicas":     proposal > count,
+		"TooFewReplicas":      proposal < count && count == w.Min,
+		"ScaleDownStabilized": proposal < count && count > w.Min,
+	} {
+		set(applies && reason != "", float64(count), "limited_replicas", fmt.Sprintf(",reason=%q", reason))
+		set(applies && stepped, float64(at.Unix()), "step_timestamp_seconds", fmt.Sprintf("%s,reason=%q", metric, reason))
+	}
+	set(stepped, float64(before), "step_from_replicas", "")
+	set(stepped, float64(count), "step_to_replicas", "")
+	set(stepped, load/float64(before), "step_value", "")
+	set(stepped, w.Target, "step_target", "")
+	set(stepped, float64(proposal), "step_proposal", "")
+}
+
+// Manifests returns the Deployment, and an HPA or Autoscaler with the given metric.
+func (w *PastWorkload) Manifests(resources, metric string) string {
+	kind := "apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler"
+	if w.IsAutoscaler {
+		kind = "apiVersion: autoscaling.bellows.io/v1alpha1, kind: Autoscaler"
+	}
+	behavior := ""
+	if w.Window != 5 {
+		behavior = fmt.Sprintf(", behavior: {scaleDown: {stabilizationWindowSeconds: %d}}", 60*w.Window)
+	}
+	return fmt.Sprintf(`---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s, namespace: %[2]s}, spec: {replicas: %[3]d, selector: {matchLabels: {app: %[1]s}},
+  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, image: none, resources: %[4]s}]}}}}
+---
+{%[5]s, metadata: {name: %[1]s, namespace: %[2]s},
+  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[1]s}, minReplicas: %[6]d, maxReplicas: %[7]d, metrics: [%[8]s]%[9]s}}
+`, w.Name, w.Namespace, max(len(w.pods), w.Min), resources, kind, w.Min, w.Max, metric, behavior)
+}
+
+// OnDemand is a metric for Manifests: the whole load, as an External metric.
+func (w *PastWorkload) OnDemand() string {
+	return fmt.Sprintf(`{type: External, external: {metric: {name: demand, selector: {matchLabels: {app: %s}}},
+  target: {type: AverageValue, averageValue: "%g"}}}`, w.Name, w.Target)
+}
+
+// OnRequests is the same load as a Pods metric.
+func (w *PastWorkload) OnRequests() string {
+	return fmt.Sprintf(`{type: Pods, pods: {metric: {name: requests}, target: {type: AverageValue, averageValue: "%g"}}}`, w.Target)
+}
