@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -47,4 +49,36 @@ func TestCheckThatCannotRunIsNoVerdict(t *testing.T) {
 	_, _, err := runOffline(t, newCheckCommand(), "", "testdata/absent.yaml")
 	require.ErrorContains(t, err, "absent.yaml")
 	assert.NotErrorIs(t, err, errNegative)
+}
+
+func TestCheckTakesAFolderOfManifestsTogether(t *testing.T) {
+	for _, args := range [][]string{{"testdata/check"}, {"-R", "-f", "testdata/check/base", "-f", "testdata/check/overlay", "testdata/check"}} {
+		out, _, err := runOffline(t, newCheckCommand(), "", append(args, "-o", "json")...)
+		require.ErrorIs(t, err, errNegative)
+		var report checkReport
+		require.NoError(t, json.Unmarshal([]byte(out), &report))
+		var found []string
+		for _, f := range report.Findings {
+			found = append(found, strings.TrimSpace(fmt.Sprintf("%s:%d %s %s", filepath.Base(f.File), f.Line, f.Severity, f.Code)))
+		}
+		assert.Equal(t, []string{
+			"metricrule.yml:8 error",
+			"scalers.yaml:1 error VerticalConflict",
+			"scalers.yaml:17 warning FixedCount",
+			"scalers.yaml:17 error MissingRequest",
+			"scalers.yaml:25 warning MissingTarget",
+			"scalers.yaml:25 error InvalidSpec",
+			"scalers.yaml:37 warning MissingContainer",
+			"scalers.yaml:45 error InvalidSpec",
+			"hpa.yaml:0 warning",
+			"patch.yaml:1 warning Incomplete",
+		}, found, out)
+	}
+}
+
+func TestCheckPassesSoundManifestsButNotAnEmptyFolder(t *testing.T) {
+	out, _, err := runOffline(t, newCheckCommand(), "", webManifest, "--strict")
+	require.NoError(t, err, out)
+	_, _, err = runOffline(t, newCheckCommand(), "", t.TempDir())
+	assert.ErrorContains(t, err, "has no rules, HPA, Autoscaler or Resizer to check")
 }

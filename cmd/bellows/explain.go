@@ -68,7 +68,6 @@ It exits with 1 if a metric has no value, or an Autoscaler or a Resizer is stuck
 		},
 	}
 	fs := cmd.Flags()
-	fs.SortFlags = false
 	f.kube.register(cmd, "namespace to ask in", "look for the object in every namespace")
 	f.output.register(cmd, "text, json or yaml")
 	fs.StringVar(&f.at, "at", "", "explain the count at a past time, such as 02:10 or '2026-03-04 02:10', in your time zone")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -86,11 +87,10 @@ func (s *rulesSource) fillFromRelease(cmd *cobra.Command, kube *rest.Config, par
 		s.notFound = err
 		return parsed
 	}
-	server, err := settingsOf(found)
+	server, err := settingsOf(ctx, found, s.rules)
 	var taken []string
 	if err == nil && parsed == nil {
-		parsed, err = server.readRules(ctx, s.rules)
-		taken = append(taken, "the rules")
+		parsed, taken = server.rules, append(taken, "the rules")
 	}
 	if err == nil && s.options.Backend.URL == "" {
 		err = s.takeBackend(ctx, cmd, kube, server, parsed)
@@ -104,19 +104,18 @@ func (s *rulesSource) fillFromRelease(cmd *cobra.Command, kube *rest.Config, par
 	return parsed
 }
 
-// serverSettings are the flags of a release that mean something outside its pod.
+// serverSettings are the settings of a release that mean something outside its pod.
 type serverSettings struct {
 	*release.Release
 	config, url, verb   string
 	headers             map[string]string
 	regexSelectorValues bool
-	// defaultURL is the one in the release's rule file, which beats the flag.
-	defaultURL string
+	rules               *rules.Config
 }
 
-func settingsOf(found *release.Release) (*serverSettings, error) {
+func settingsOf(ctx context.Context, found *release.Release, options rules.Options) (*serverSettings, error) {
 	s := &serverSettings{Release: found, headers: map[string]string{}}
-	return s, eachServerFlag(found.Arguments(), func(name, value string) error {
+	err := eachServerFlag(found.Arguments(), func(name, value string) error {
 		switch name {
 		case "config":
 			s.config = value
@@ -132,6 +131,10 @@ func settingsOf(found *release.Release) (*serverSettings, error) {
 		}
 		return nil
 	})
+	if err == nil {
+		s.rules, err = s.readRules(ctx, options)
+	}
+	return s, err
 }
 
 // readRules drops the backends' credentials. They name files of the pod, and must not be able to name the user's own.
@@ -150,7 +153,8 @@ func (s *serverSettings) readRules(ctx context.Context, options rules.Options) (
 		backend.HTTPConfig, backend.SigV4 = nil, nil
 		if backend.Name == rules.DefaultBackend {
 			// The user's own --prometheus-url must win, or the user's credentials would go here.
-			s.defaultURL, backend.URL = backend.URL, ""
+			s.url, backend.URL = cmp.Or(backend.URL, s.url), ""
+			maps.Copy(s.headers, backend.Headers)
 		}
 	}
 	return parsed, nil
@@ -162,7 +166,7 @@ func (s *rulesSource) takeBackend(ctx context.Context, cmd *cobra.Command, kube 
 		return fmt.Errorf("--%s is not sent to a Prometheus that you did not name", credentialFlags[i])
 	}
 	trial := s.adapterFlags
-	trial.options.Backend.URL, trial.options.Backend.Verb = cmp.Or(server.defaultURL, server.url), cmp.Or(server.verb, http.MethodGet)
+	trial.options.Backend.URL, trial.options.Backend.Verb = server.url, cmp.Or(server.verb, http.MethodGet)
 	if proxied, isService := server.ThroughAPIServer(ctx, kube, trial.options.Backend.URL); isService && !inPod() {
 		trial.options.Backend.URL, trial.options.Backend.Kube = proxied, kube
 	}

@@ -41,10 +41,10 @@ func TestRecommendReplaysATrace(t *testing.T) {
 
 func TestRecommendRefusals(t *testing.T) {
 	for want, args := range map[string][]string{
-		"--prometheus-url is needed":       {},
+		"--prometheus-url is needed":  {},
 		"either -n or -A":             {"-A", "-n", "shop"},
 		"from 1d to 90d":              {"--since", "2h"},
-		"must be text, json or yaml":   {"-o", "xml"},
+		"must be text, json or yaml":  {"-o", "xml"},
 		`--mode "Auto" is none of`:    {"-o", "yaml", "--mode", "Auto"},
 		"for the manifests":           {"--mode", "InPlace"},
 		"takes no workload":           {"--trace", "-", "web"},

@@ -64,7 +64,7 @@ func TestSimulateRefusals(t *testing.T) {
 	for want, args := range map[string][]string{
 		"give the manifest":          {"--trace", webLoad},
 		"either --trace":             {"-f", webManifest},
-		"must be text, json or yaml":       {"-f", webManifest, "--trace", webLoad, "-o", "xml"},
+		"must be text, json or yaml": {"-f", webManifest, "--trace", webLoad, "-o", "xml"},
 		"an amount above 0":          {"-f", webManifest, "--trace", webLoad, "--capacity", "1e-999999999"},
 		"would overwrite the input":  {"-f", webManifest, "--trace", webLoad, "--report", webLoad},
 		`--name: ["web" "api"]`:      {"-f", "-", "--trace", webLoad},

@@ -1,18 +1,14 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/bellows-k8s/bellows/test/internal/lab"
@@ -37,11 +33,7 @@ func TestAlertsMatchWhenTheirTroubleOccurs(t *testing.T) {
 		c.eventually(func(t *assert.CollectT) {
 			var matching []string
 			for _, alert := range rule.Spec.Groups[0].Rules {
-				reply := c.get(&rest.Config{Host: c.Prometheus.URL}, "/api/v1/query?query="+url.QueryEscape(alert.Expr))
-				require.NoError(t, reply.Err())
-				var answer struct{ Data struct{ Result model.Vector } }
-				require.NoError(t, json.Unmarshal([]byte(reply.Body), &answer))
-				for _, sample := range answer.Data.Result {
+				for _, sample := range c.query(t, alert.Expr) {
 					matching = append(matching, strings.TrimSpace(fmt.Sprintf("%s %s%s", alert.Alert, sample.Metric["name"], sample.Metric["rule"])))
 				}
 			}

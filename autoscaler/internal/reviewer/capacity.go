@@ -20,11 +20,11 @@ func (r *reviewer) givenCapacity(w *workload) float64 {
 func (w *workload) findCapacity(setup simulate.Setup, scenario *simulate.Scenario) {
 	value, source := setup.Capacity, string(setup.CapacitySource)
 	if scenario.CapacityIsGuess() && w.ran != nil {
-		scenario.EstimateCapacity(w.span.points(w.load), w.span.points(w.ran))
+		scenario.EstimateCapacity(w.span.points(w.load), w.span.points(w.ranBelowMaximum()))
 		value, source = scenario.Capacity(), "observed"
 	}
 	if scenario.CapacityIsGuess() {
-		w.lacks("the capacity of a pod is not known, since its pods were never seen to carry more than the target; "+
+		w.lacks("the capacity of a pod is not known, since below the maximum its pods were not seen to carry more than the target; "+
 			"measure it, and give --capacity %s/%s=AMOUNT", w.Namespace, w.Name)
 		return
 	}
@@ -37,4 +37,15 @@ func (w *workload) findCapacity(setup simulate.Setup, scenario *simulate.Scenari
 		value = min(value, max(setup.Request, atTarget))
 	}
 	w.Capacity = &review.Capacity{Value: value, Source: source}
+}
+
+// ranBelowMaximum leaves out the times at which no pod could be added, since the pods may have been overloaded then.
+func (w *workload) ranBelowMaximum() series {
+	below := w.span.newSeries()
+	for _, i := range known(w.ran) {
+		if w.ran[i] < float64(w.policy.LimitsAt(w.span.at(i)).Max) {
+			below[i] = w.ran[i]
+		}
+	}
+	return below
 }

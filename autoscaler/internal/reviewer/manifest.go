@@ -24,9 +24,13 @@ func (w *workload) manifest(spec *v1alpha1.AutoscalerSpec, resizes bool) string 
 		documents = append(documents, w.autoscalerComment()+string(text))
 	}
 	if resizes {
-		resizer := v1alpha1.ResizerSpec{TargetRef: w.subject.Spec.ScaleTargetRef, Mode: v1alpha1.ResizeModeInPlace}
+		resizer := v1alpha1.ResizerSpec{TargetRef: w.subject.Spec.ScaleTargetRef, Mode: v1alpha1.ResizeModeInPlace, Containers: w.floors}
 		text, _ := yaml.Marshal(v1alpha1.Resizer{TypeMeta: typeOf(v1alpha1.ResizerKind), ObjectMeta: meta, Spec: resizer})
-		documents = append(documents, "# This needs the chart's resizer.allowResize.\n"+string(text))
+		comment := "# This needs the chart's resizer.allowResize.\n"
+		if len(w.floors) > 0 {
+			comment += "# minAllowed is for the greater load on each pod. Remove it once the objective has run for a week.\n"
+		}
+		documents = append(documents, comment+string(text))
 	}
 	return strings.Join(documents, "---\n")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/audit"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/podsize"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/recommend"
 	"github.com/bellows-k8s/bellows/internal/review"
 )
@@ -106,11 +107,25 @@ func (r *reviewer) recommendRequests(w *workload, growth float64) bool {
 		for _, c := range slices.DeleteFunc(slices.Clone(sized.Containers), func(c recommend.Container) bool { return !isSized(c) }) {
 			size.CPUCores += change(c.Request.CPUCores, c.Recommendation.CPUCores, growth, c.CPUIsKept)
 			size.MemoryGiB += change(c.Request.MemoryBytes, c.Recommendation.MemoryBytes, growth, c.MemoryIsKept) / gibibyte
+			if growth > 1 {
+				w.floors = append(w.floors, floorOf(c, growth))
+			}
 		}
 		w.Requests.Recommended = &size
 		return true
 	}
 	return false
+}
+
+func floorOf(c recommend.Container, growth float64) v1alpha1.ContainerPolicy {
+	policy := v1alpha1.ContainerPolicy{Name: c.Name}
+	if !c.CPUIsKept {
+		policy.MinAllowed.CPU = podsize.CPU.Quantity(podsize.CPU.RoundUp(1000 * growth * c.Recommendation.CPUCores))
+	}
+	if !c.MemoryIsKept {
+		policy.MinAllowed.Memory = podsize.Memory.Quantity(podsize.Memory.RoundUp(growth * c.Recommendation.MemoryBytes))
+	}
+	return policy
 }
 
 // change assumes that all of a container's use grows with its load, which overstates the size that it needs.

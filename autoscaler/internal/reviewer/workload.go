@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
 	"github.com/bellows-k8s/bellows/internal/review"
@@ -30,6 +31,8 @@ type workload struct {
 	trace                              *simulate.Trace
 	// metric is the one that load is of.
 	metric *decide.Metric
+	// floors keep a Resizer from shrinking pods to their past use while an objective gives each more to do.
+	floors []v1alpha1.ContainerPolicy
 }
 
 func (w *workload) find(severity review.Severity, code review.Code, cause, fix string) {

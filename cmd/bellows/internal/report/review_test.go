@@ -1,0 +1,28 @@
+package report
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bellows-k8s/bellows/internal/review"
+)
+
+func TestNamesInAReviewStayText(t *testing.T) {
+	const hostile = "</pre><script>alert(1)</script>\x1b[2J"
+	r := &review.Report{Start: time.Unix(0, 0), End: time.Unix(86400, 0), Warnings: []string{hostile}, Workloads: []review.Workload{{
+		Namespace: hostile, Name: hostile, Target: hostile, Manifest: hostile, Missing: []string{hostile},
+		Findings: []review.Finding{{Cause: hostile, Fix: hostile}}, Chart: &review.Chart{Ran: []float64{1, math.NaN(), 2}},
+	}}}
+	var page, text strings.Builder
+	require.NoError(t, ReviewHTML(&page, r))
+	assert.NotContains(t, page.String(), "<script")
+	assert.NotContains(t, page.String(), "NaN")
+	assert.Contains(t, page.String(), "&lt;script&gt;")
+	require.NoError(t, ReviewText(&text, r))
+	assert.NotContains(t, text.String(), "\x1b")
+}

@@ -1,0 +1,2 @@
+resources: [../base]
+patches: [{path: patch.yaml}]
