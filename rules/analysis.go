@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/bellows-k8s/bellows/internal/rowwise"
 )
 
 // nodesOf yields the nodes of one type in an expression, the outer ones first.
@@ -72,7 +74,7 @@ func mayCarry(expr parser.Expr, label string) bool {
 		selects := e.Op == parser.TOPK || e.Op == parser.BOTTOMK || e.Op == parser.LIMITK || e.Op == parser.LIMIT_RATIO
 		return (selects || slices.Contains(e.Grouping, label) != e.Without) && mayCarry(e.Expr, label)
 	case *parser.Call:
-		if writesLabel(e, label) {
+		if rowwise.WritesLabel(e, label) {
 			return true
 		}
 	case *parser.BinaryExpr:

@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/bellows-k8s/bellows/internal/rowwise"
 )
 
 // These stand for a request's text when a query is rendered only to be analysed.
@@ -17,6 +19,13 @@ const (
 )
 
 var sampleObjects = []string{sampleObject + "1", sampleObject + "2"}
+
+// QueryForAnyObjects renders the query of a Separable request. Its matchers on the objects have the returned regex.
+func (r *Rule) QueryForAnyObjects(request Request) (query, regex string, _ error) {
+	request.Objects = sampleObjects
+	query, err := r.Query(request)
+	return query, strings.Join(sampleObjects, "|"), err
+}
 
 // Separable reports whether the query provably keeps objects apart: each object's rows are the
 // same whichever other objects are asked about with it. Only then may one query answer several
@@ -58,7 +67,7 @@ func keepsApart(expr parser.Expr, label string) bool {
 	case *parser.UnaryExpr:
 		return keepsApart(e.Expr, label)
 	case *parser.AggregateExpr:
-		return slices.Contains(groupAggregations, e.Op) && !dependsOnObjects(e.Param) && !mentionsObjects(e.Grouping) &&
+		return rowwise.IsGroupAggregation(e.Op) && !dependsOnObjects(e.Param) && !mentionsObjects(e.Grouping) &&
 			slices.Contains(e.Grouping, label) != e.Without && keepsApart(e.Expr, label)
 	case *parser.Call:
 		return callKeepsApart(e, label)
@@ -72,33 +81,11 @@ func mentionsObjects(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, sampleObject) })
 }
 
-// groupAggregations work on each group's rows alone.
-var groupAggregations = []parser.ItemType{
-	parser.SUM, parser.AVG, parser.MIN, parser.MAX, parser.COUNT, parser.GROUP, parser.STDDEV, parser.STDVAR, parser.QUANTILE,
-	parser.TOPK, parser.BOTTOMK,
-}
-
-// rowFunctions work on each row alone. A function that is not listed counts as unsafe.
-var rowFunctions = strings.Fields(`
-	abs ceil floor round sgn sqrt exp ln log2 log10 clamp clamp_min clamp_max timestamp sort sort_desc
-	rate irate increase delta idelta deriv changes resets predict_linear double_exponential_smoothing
-	avg_over_time min_over_time max_over_time sum_over_time count_over_time last_over_time present_over_time
-	quantile_over_time stddev_over_time stdvar_over_time mad_over_time
-	histogram_quantile histogram_avg histogram_count histogram_sum histogram_fraction label_replace label_join`)
-
 func callKeepsApart(call *parser.Call, label string) bool {
-	if !slices.Contains(rowFunctions, call.Func.Name) || writesLabel(call, label) {
+	if !rowwise.IsFunction(call.Func.Name) || rowwise.WritesLabel(call, label) {
 		return false
 	}
 	return !slices.ContainsFunc(call.Args, func(arg parser.Expr) bool { return !keepsApart(arg, label) })
-}
-
-func writesLabel(call *parser.Call, label string) bool {
-	if call.Func.Name != "label_replace" && call.Func.Name != "label_join" {
-		return false
-	}
-	destination, literal := call.Args[1].(*parser.StringLiteral)
-	return !literal || destination.Val == label
 }
 
 func matchingKeepsApart(e *parser.BinaryExpr, label string) bool {

@@ -19,6 +19,7 @@ import (
 	"github.com/prometheus/common/config"
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/sigv4"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 	"k8s.io/client-go/rest"
 )
@@ -59,7 +60,8 @@ type Client struct {
 	options Options
 	base    *url.URL
 	// getOnly is set once a long query has worked by GET after failing by POST.
-	getOnly atomic.Bool
+	getOnly      atomic.Bool
+	largeReplies *semaphore.Weighted
 
 	// http is nil until it has been set up.
 	http      atomic.Pointer[http.Client]
@@ -80,7 +82,7 @@ func New(options Options) (*Client, error) {
 	if options.Timeout <= 0 {
 		return nil, fmt.Errorf("backend %s: the timeout must be above zero", options.Name)
 	}
-	return &Client{options: options, base: base}, nil
+	return &Client{options: options, base: base, largeReplies: semaphore.NewWeighted(largeRepliesAtOnce)}, nil
 }
 
 // Options returns what the client was made from.
@@ -94,6 +96,11 @@ func (c *Client) call(ctx context.Context, endpoint string, params url.Values, r
 	if err == nil {
 		return nil
 	}
+	return c.counted(ctx, err)
+}
+
+// counted returns an error as an *Error of this backend, and adds it to the metrics.
+func (c *Client) counted(ctx context.Context, err error) error {
 	failure := classify(ctx, err)
 	failure.Backend = c.options.Name
 	if !errors.Is(ctx.Err(), context.Canceled) {

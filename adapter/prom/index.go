@@ -33,11 +33,10 @@ func (c *Client) SeriesNames(ctx context.Context, selector string, lookBack time
 }
 
 func (c *Client) list(ctx context.Context, endpoint string, params url.Values) (items []string, err error) {
-	err = fetch(ctx, c, endpoint, params, func(data []string) error {
-		items = data
-		return nil
-	})
-	return items, err
+	if err := fetch(ctx, c, endpoint, params, &items); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 // Series calls visit with the labels of each recent series that matches a selector. The map is

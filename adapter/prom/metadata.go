@@ -14,11 +14,12 @@ func (c *Client) MetricTypes(ctx context.Context, family string) (types []string
 	type entry struct {
 		Type string `json:"type"`
 	}
-	err = fetch(ctx, c, metadataEndpoint, url.Values{"metric": {family}}, func(data map[string][]entry) error {
-		for _, declared := range data[family] {
-			types = append(types, declared.Type)
-		}
-		return nil
-	})
-	return types, err
+	var data map[string][]entry
+	if err := fetch(ctx, c, metadataEndpoint, url.Values{"metric": {family}}, &data); err != nil {
+		return nil, err
+	}
+	for _, declared := range data[family] {
+		types = append(types, declared.Type)
+	}
+	return types, nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,10 +12,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/prometheus/common/model"
 )
-
-const maxReply = 32 << 20
 
 // Point is a value at a time.
 type Point struct {
@@ -41,7 +40,7 @@ func (p *Point) UnmarshalJSON(data []byte) error {
 	stamp, value, _ := bytes.Cut(data, []byte(","))
 	seconds, timeErr := strconv.ParseFloat(string(bytes.Trim(stamp, "[ \t\r\n")), 64)
 	number, valueErr := strconv.ParseFloat(string(bytes.Trim(value, "]\" \t\r\n")), 64)
-	*p = Point{time.UnixMilli(int64(seconds*1000 + 0.5)), number}
+	*p = Point{timeOf(seconds), number}
 	return errors.Join(timeErr, valueErr)
 }
 
@@ -78,64 +77,102 @@ func (e *envelope) check(allowPartial bool) error {
 	return nil
 }
 
-// fetch makes a request and passes the reply's data to use.
-func fetch[Data any](ctx context.Context, c *Client, endpoint string, params url.Values, use func(Data) error) error {
+// leniently reads what encoding/json would.
+var leniently = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// fetch makes a request and decodes the reply's data as it arrives. After an error, data holds nothing to go by.
+func fetch[Data any](ctx context.Context, c *Client, endpoint string, params url.Values, data *Data) error {
 	return c.call(ctx, endpoint, params, func(body io.Reader) error {
-		limit := maxReply
+		source := &boundedReply{ctx: ctx, body: body, limit: maxReply}
 		if endpoint != "query_range" {
-			limit = cmp.Or(c.options.MaxReply, maxReply)
+			source.limit, source.largeReplies = cmp.Or(c.options.MaxReply, maxReply), c.largeReplies
 		}
-		text, err := io.ReadAll(io.LimitReader(body, int64(limit)+1))
-		if err != nil {
-			return err
-		}
-		if len(text) > limit {
-			return &Error{Reason: ReplyTooLarge, limit: limit}
-		}
-		var reply struct {
+		defer source.release()
+		reply := struct {
 			envelope
-			Data Data `json:"data"`
-		}
-		if err := json.Unmarshal(text, &reply); err != nil {
+			Data *Data `json:"data"`
+		}{Data: data}
+		if err := json.UnmarshalRead(source, &reply, leniently); err != nil {
 			return err
 		}
-		if err := reply.check(c.options.AllowPartialResponse); err != nil {
-			return err
-		}
-		return use(reply.Data)
+		return reply.check(c.options.AllowPartialResponse)
 	})
 }
 
-type instantData struct {
-	ResultType string          `json:"resultType"`
-	Result     json.RawMessage `json:"result"`
+// rowStream hands on each row of an instant query's result as it is decoded.
+type rowStream struct {
+	visit        func(Sample)
+	lacksANumber bool
+}
+
+// UnmarshalJSONFrom goes by the first element, since the result's type may come after the result.
+func (s *rowStream) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	if in.PeekKind() != '[' {
+		return json.UnmarshalDecode(in, new([]Sample))
+	}
+	if _, err := in.ReadToken(); err != nil {
+		return err
+	}
+	if in.PeekKind() == '0' {
+		return s.readScalar(in)
+	}
+	for in.PeekKind() != ']' {
+		var row Sample
+		if err := json.UnmarshalDecode(in, &row); err != nil {
+			return err
+		}
+		s.lacksANumber = s.lacksANumber || row.Point.Time.IsZero()
+		s.visit(row)
+	}
+	_, err := in.ReadToken()
+	return err
+}
+
+func (s *rowStream) readScalar(in *jsontext.Decoder) error {
+	var seconds float64
+	var value string
+	if err := cmp.Or(json.UnmarshalDecode(in, &seconds), json.UnmarshalDecode(in, &value)); err != nil {
+		return err
+	}
+	number, numberErr := strconv.ParseFloat(value, 64)
+	s.lacksANumber = numberErr != nil
+	s.visit(Sample{Point: Point{timeOf(seconds), number}})
+	_, err := in.ReadToken()
+	return err
 }
 
 // Query runs an instant query.
 func (c *Client) Query(ctx context.Context, query string, at time.Time) (result Result, err error) {
+	result.Scalar, err = c.QueryEach(ctx, query, at, func(row Sample) { result.Samples = append(result.Samples, row) })
+	if err != nil {
+		return Result{}, err
+	}
+	return result, nil
+}
+
+// QueryEach is Query for a caller that need not hold every row. After an error, the rows that visit was given mean nothing.
+func (c *Client) QueryEach(ctx context.Context, query string, at time.Time, visit func(Sample)) (isScalar bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
-	err = fetch(ctx, c, "query", url.Values{"query": {query}, "time": {timestamp(at)}}, func(data *instantData) error {
-		switch {
-		case data == nil:
-		case data.ResultType == "scalar":
-			result = Result{Samples: make([]Sample, 1), Scalar: true}
-			return json.Unmarshal(data.Result, &result.Samples[0].Point)
-		case data.ResultType != "vector":
-			return &Error{Reason: BadReply, hint: fmt.Sprintf("it is a %.20q, and a rule needs an instant vector", data.ResultType)}
-		default:
-			if err := json.Unmarshal(data.Result, &result.Samples); err != nil {
-				return err
-			}
-		}
-		for _, sample := range result.Samples {
-			if sample.Point.Time.IsZero() {
-				return &Error{Reason: BadReply, hint: "a row holds no number; a native histogram needs histogram_quantile or the like"}
-			}
-		}
-		return nil
-	})
-	return result, err
+	data := struct {
+		ResultType string    `json:"resultType"`
+		Result     rowStream `json:"result"`
+	}{ResultType: "vector", Result: rowStream{visit: visit}}
+	err := fetch(ctx, c, "query", url.Values{"query": {query}, "time": {timestamp(at)}}, &data)
+	var hint string
+	switch {
+	case err != nil:
+		return false, err
+	case data.ResultType != "vector" && data.ResultType != "scalar":
+		hint = fmt.Sprintf("it is a %.20q, and a rule needs an instant vector", data.ResultType)
+	case data.Result.lacksANumber:
+		hint = "a row holds no number; a native histogram needs histogram_quantile or the like"
+	default:
+		return data.ResultType == "scalar", nil
+	}
+	return false, c.counted(ctx, &Error{Reason: BadReply, hint: hint})
 }
+
+func timeOf(seconds float64) time.Time { return time.UnixMilli(int64(seconds*1000 + 0.5)) }
 
 func timestamp(t time.Time) string { return model.TimeFromUnixNano(t.UnixNano()).String() }

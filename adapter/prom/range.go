@@ -27,21 +27,34 @@ func (c *Client) QueryRange(ctx context.Context, query string, start, end time.T
 			"step": {strconv.FormatFloat(step.Seconds(), 'f', -1, 64)},
 		}
 		pageCtx, cancel := context.WithTimeout(ctx, c.options.Timeout)
-		err := fetch(pageCtx, c, "query_range", params, func(data rangeData) error {
-			for _, series := range data.Result {
-				for _, point := range series.Values {
-					// Backends that align ranges to the step can return a point in two pages.
-					if !point.Time.Before(from) && point.Time.Before(from.Add(pagePoints*step)) {
-						visit(Sample{series.Labels, point})
-					}
-				}
-			}
-			return nil
-		})
+		var data rangeData
+		err := fetch(pageCtx, c, "query_range", params, &data)
 		cancel()
 		if err != nil {
 			return err
 		}
+		for _, series := range data.Result {
+			for _, point := range series.Values {
+				// Backends that align ranges to the step can return a point in two pages.
+				if !point.Time.Before(from) && point.Time.Before(from.Add(pagePoints*step)) {
+					visit(Sample{series.Labels, point})
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// RawSamples calls visit with each series of a range selector, and its samples as they were stored.
+func (c *Client) RawSamples(ctx context.Context, selector string, at time.Time, visit func(labels map[string]string, points []Point)) error {
+	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
+	defer cancel()
+	var data rangeData
+	if err := fetch(ctx, c, "query", url.Values{"query": {selector}, "time": {timestamp(at)}}, &data); err != nil {
+		return err
+	}
+	for _, series := range data.Result {
+		visit(series.Labels, series.Values)
 	}
 	return nil
 }

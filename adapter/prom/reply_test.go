@@ -78,7 +78,7 @@ func TestAReplyThatIsNoResultIsAnError(t *testing.T) {
 
 func TestAnEndlessReplyIsCutOffAtTheLimit(t *testing.T) {
 	client := serving(t, func(w http.ResponseWriter, _ *http.Request) {
-		_, err := io.WriteString(w, `{"status":"success","data":[{"a":"`)
+		_, err := io.WriteString(w, `{"status":"success","a":"`)
 		for filler := strings.Repeat("a", 1<<20); err == nil; {
 			_, err = io.WriteString(w, filler)
 		}

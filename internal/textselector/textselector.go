@@ -4,7 +4,8 @@ package textselector
 
 import (
 	"fmt"
-	"strings"
+	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -60,11 +61,15 @@ func From(written *metav1.LabelSelector) (labels.Selector, error) {
 // Key is equal only for equal selectors. String is not: it gives a=x,b=y also where a is "x,b=y".
 func Key(selector labels.Selector) string {
 	terms, _ := selector.Requirements()
-	var key strings.Builder
-	for _, term := range terms {
-		fmt.Fprintf(&key, "%q%s%q", term.Key(), term.Operator(), term.Values().List())
+	var key []byte
+	for i := range terms {
+		key = append(strconv.AppendQuote(key, terms[i].Key()), terms[i].Operator()...)
+		for _, value := range slices.Sorted(slices.Values(terms[i].ValuesUnsorted())) {
+			key = strconv.AppendQuote(append(key, ' '), value)
+		}
+		key = append(key, ',')
 	}
-	return key.String()
+	return string(key)
 }
 
 // CheckPortable refuses a selector that cannot be written in a request to another provider.

@@ -82,12 +82,13 @@ func TestEachQueryOfTheDashboardHasData(t *testing.T) {
 
 	// The workload has an objective and is held at its maximum, and a rule's query is refused by the backend.
 	c.write(lab.Sampled(backlog("mail", 0).Name, time.Now().Add(-72*time.Hour), time.Now().Add(8*time.Minute), time.Minute,
-		func(time.Time) float64 { return 70 }), lab.Gauge(`refused{namespace="$NS"}`, 1))
+		func(time.Time) float64 { return 70 }), backlog("sms", 1), lab.Gauge(`refused{namespace="$NS"}`, 1))
 	c.install(lab.AdapterOptions{Rules: strings.Replace(standardRules(t), "externalRules:\n",
 		"externalRules:\n- {seriesQuery: refused, resources: {namespaced: false}, metricsQuery: 'unknown_function(refused)'}\n", 1)})
 	require.NoError(t, c.Prometheus.Scrape("bellows", time.Second, c.bellows.MetricsAddress))
 	c.deployment("web", 1)
-	c.autoscaler("web", "maxReplicas: 4, metrics: ["+onBacklog("mail")+`], objective: {capacity: "12", maxUnserved: "1%", startup: 10s}`)
+	c.autoscaler("web", "maxReplicas: 4, metrics: ["+onBacklog("mail")+", "+onBacklog("sms")+`],
+  objective: {metric: "backlog{queue=mail}", capacity: "12", maxUnserved: "1%", startup: 10s}`)
 
 	variables := strings.NewReplacer("$job", "bellows", "$namespace", ".*", "$name", "web", "$__rate_interval", "5m")
 	queries := map[string]string{}

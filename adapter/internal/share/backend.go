@@ -29,6 +29,7 @@ type Backend struct {
 	// MinInterval is how long an answer is good for at least, also for the loop.
 	MinInterval time.Duration
 
+	common *common
 	// One of these is set.
 	pool *fair.Gate
 	team *teamShare
@@ -36,7 +37,9 @@ type Backend struct {
 
 // NewBackend wraps a client.
 func NewBackend(client *prom.Client, minInterval time.Duration) *Backend {
-	return &Backend{Client: client, MinInterval: minInterval, pool: fair.NewGate(poolSize)}
+	b := &Backend{Client: client, MinInterval: minInterval, pool: fair.NewGate(poolSize)}
+	b.common = newCommon(b)
+	return b
 }
 
 // Lane is a share of the calls to a backend: one rule's for the APIs, for the loop, or for lists.

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -46,6 +47,11 @@ type fakeBackend struct {
 	queries []string
 }
 
+// isLookup is true of the queries that find out when series are scraped.
+func isLookup(query string) bool {
+	return strings.HasPrefix(query, "group by (job, instance") || strings.HasPrefix(query, "scrape_duration_seconds")
+}
+
 func newFakeBackend(t *testing.T, minInterval time.Duration, reply reply) *fakeBackend {
 	b := &fakeBackend{reply: reply}
 	inMemory := &rest.Config{WrapTransport: func(http.RoundTripper) http.RoundTripper { return b }}
@@ -59,7 +65,9 @@ func (b *fakeBackend) RoundTrip(r *http.Request) (*http.Response, error) {
 	query, w := r.FormValue("query"), httptest.NewRecorder()
 	b.mu.Lock()
 	reply := b.reply
-	b.queries = append(b.queries, query)
+	if !isLookup(query) {
+		b.queries = append(b.queries, query)
+	}
 	b.mu.Unlock()
 	reply(r.Context(), w, query)
 	if err := r.Context().Err(); err != nil {

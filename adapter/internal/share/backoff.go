@@ -58,24 +58,22 @@ type reducedSize struct {
 	until   time.Time
 }
 
-// learn updates the backoffs and limits from a sent batch's result, and returns the error for its askers.
+// learn updates a group's backoffs and limits from the result of a batch of its own, and returns the error for its askers.
 //
 // A refusal may be about the batch's size, about one asker's series, or about nothing: some
 // backends say 422 in an outage. If it is no outage and happens again, batches are halved until they
 // pass or the asker at fault is alone. That one is then kept apart, and the others share again.
-func (s *Sharer) learn(b *batch, size int, err error, outage bool) error {
-	now, g, first := time.Now(), b.group, b.askers[0]
+func (g *group) learn(b *batch, err error, outage bool) error {
+	now, first := time.Now(), b.parts[0].asker
 	reason := prom.ReasonOf(err)
+	g.isSound = err == nil && now.Sub(b.sentAt) < g.sharer.slowQuery()
 	switch {
 	case err == nil:
 		g.backoff, first.refused = backoff{}, backoff{}
 	case outage || (reason != prom.Refused && reason != ""):
 		g.backoff.extend(now, err)
-	case len(b.askers) > 1:
-		if now.Sub(g.lastRefusal) < repeatedWithin {
-			g.reduced = reducedSize{min(size, s.capacity(g, now)) / 2, now.Add(limitLasts)}
-		}
-		g.lastRefusal = now
+	case len(b.parts) > 1:
+		g.halveIfRepeated(now, b.size)
 		return errAskAgain
 	default:
 		if !first.refused.isSet() {
@@ -86,27 +84,36 @@ func (s *Sharer) learn(b *batch, size int, err error, outage bool) error {
 	return err
 }
 
+// halveIfRepeated takes note of a failed batch of several askers.
+func (c *cohort) halveIfRepeated(now time.Time, size int) {
+	if now.Sub(c.lastFailure) < repeatedWithin {
+		c.reduced = reducedSize{min(size, c.capacity(now)) / 2, now.Add(limitLasts)}
+	}
+	c.lastFailure = now
+}
+
 // mayBeOutage reports whether it is worth a probe to know if a refusal was the batch's own fault.
 // Where each asker has its own query anyway, the answer would change nothing.
 func (s *Sharer) mayBeOutage(b *batch) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return !b.sentAt.IsZero() && b.group.separable && s.reuse > 0 && len(b.group.askers) > 1 && !b.askers[0].refused.isSet()
+	first := b.parts[0].asker
+	return !b.sentAt.IsZero() && b.family == nil && b.cohort.isShared && len(first.group.askers) > 1 && !first.refused.isSet()
 }
 
 // reduceAfterTimeout halves the group's batches, but only if a small query is answered. More and
 // smaller queries would not help a backend that hangs.
-func (s *Sharer) reduceAfterTimeout(b *batch, namespace string, size int) {
-	if size <= smallestAfterTimeout {
+func (s *Sharer) reduceAfterTimeout(b *batch, g *group, namespace string) {
+	if b.size <= smallestAfterTimeout {
 		return
 	}
 	_ = s.lanes[b.caller].DoFor(s.ctx, namespace, func() error {
-		if err := s.probeBackend(b.group); err != nil {
+		if err := s.probeBackend(g); err != nil {
 			return err
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		b.group.reduced = reducedSize{max(size/2, smallestAfterTimeout), time.Now().Add(limitLasts)}
+		g.reduced = reducedSize{max(b.size/2, smallestAfterTimeout), time.Now().Add(limitLasts)}
 		return nil
 	})
 }
@@ -123,7 +130,7 @@ func (s *Sharer) probeBackend(g *group) error {
 		if failed := s.probe.failed.Load(); failed != nil && time.Now().Before(failed.until) {
 			return nil, failed.err
 		}
-		text, err := s.render(g, []string{probeObject})
+		text, err := g.render([]string{probeObject})
 		if err == nil {
 			_, err = s.backend.Query(s.ctx, text, time.Now())
 		}

@@ -28,8 +28,11 @@ func fromLoop(ctx context.Context) context.Context {
 // askQueue makes a request that shares its query with no other queue's.
 func askQueue(ctx context.Context, s *share.Sharer, namespace string, queue int) error {
 	request := about("web-1")
-	request.Namespace, request.Selector = namespace, labels.SelectorFromSet(labels.Set{"queue": strconv.Itoa(queue)})
-	_, err := s.Ask(ctx, request)
+	selector, err := labels.Parse("queue!=" + strconv.Itoa(queue))
+	if err == nil {
+		request.Namespace, request.Selector = namespace, selector
+		_, err = s.Ask(ctx, request)
+	}
 	return err
 }
 
@@ -142,7 +145,7 @@ func TestQueriesThatHangFailNoOtherNamespace(t *testing.T) {
 
 func TestOneQueryThatHangsFailsNoOtherOfItsNamespace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, ctx := newFakeBackend(t, 0, hangingIf(`queue="0"`)).sharer(t, sumByPod), fromLoop(t.Context())
+		s, ctx := newFakeBackend(t, 0, hangingIf(`queue!="0"`)).sharer(t, sumByPod), fromLoop(t.Context())
 		stuck := crowd(1, func(int) error { return askQueue(ctx, s, "shop", 0) })
 		assert.Zero(t, crowd(500, func(i int) error { return askQueue(ctx, s, "shop", 1+i) })())
 		assert.Equal(t, 1, stuck())
@@ -152,7 +155,7 @@ func TestOneQueryThatHangsFailsNoOtherOfItsNamespace(t *testing.T) {
 func TestAQuickGatewayTimeoutIsNoHang(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		backend := newFakeBackend(t, 0, func(ctx context.Context, w http.ResponseWriter, query string) {
-			if strings.Contains(query, `queue="0"`) {
+			if strings.Contains(query, `queue!="0"`) {
 				slowly(latency/2, failing(http.StatusGatewayTimeout))(ctx, w, query)
 			} else {
 				slowly(latency, numbered)(ctx, w, query)

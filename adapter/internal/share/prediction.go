@@ -10,24 +10,6 @@ const (
 	patience = time.Minute
 )
 
-// asker is whoever asks about one set of objects: an HPA, an Autoscaler, or both.
-type asker struct {
-	objects []string
-	// sent is the latest query that covers the objects, and pending has those that wait for their turn.
-	sent      *batch
-	pending   [callers]*batch
-	api, loop schedule
-	// refused is set while the backend refuses this asker's own query. It is then kept out of shared ones.
-	refused backoff
-}
-
-// weight is the asker's share of maxRemembered: its names, and about as much again as ten for itself.
-func (a *asker) weight() int { return 10 + len(a.objects) }
-
-func (a *asker) isIdle(now time.Time) bool {
-	return a.sent == nil && a.pending == [callers]*batch{} && !a.api.expected(now) && !a.loop.expected(now)
-}
-
 // schedule predicts the next request from the time between the last two.
 type schedule struct {
 	last   time.Time
@@ -62,20 +44,41 @@ func (s *schedule) note(now time.Time, reuse time.Duration) (early time.Duration
 func (s *Sharer) oldestForLoop(tick time.Time) time.Time { return tick.Add(-s.backend.MinInterval) }
 
 // addUpcoming adds to a batch that is about to be sent the askers who will come while its answer is fresh.
-func (s *Sharer) addUpcoming(b *batch, now time.Time) {
-	if b.alone {
+func (b *batch) addUpcoming(now time.Time) {
+	capacity := b.cohort.capacity(now)
+	if b.alone || b.size >= capacity {
 		return
 	}
-	capacity := s.capacity(b.group, now)
-	for _, a := range b.group.askers {
-		comes := a.api.due()
-		if comes.Before(now) {
-			comes = now
+	for _, g := range b.groupsToCover() {
+		if b.family != nil && g.cohortAt(now) != b.cohort {
+			continue
 		}
-		forAPI := a.api.dueBy(now, now.Add(b.horizon)) && !a.sent.serves(comes.Add(-s.reuse))
-		forLoop := a.loop.dueBy(now, now.Add(s.backend.MinInterval)) && !a.sent.serves(s.oldestForLoop(a.loop.due()))
-		if (forAPI || forLoop) && a.pending[b.caller] == nil && !a.refused.isSet() && len(b.objects)+len(a.objects) <= capacity {
-			b.add(a)
+		for _, a := range g.askers {
+			if p, isWanted := b.upcoming(a, now); isWanted && b.size+p.size() <= capacity {
+				b.add(p)
+			}
+		}
+		if b.size >= capacity {
+			return
 		}
 	}
+}
+
+// upcoming returns what to read for an asker who has not come yet.
+func (b *batch) upcoming(a *asker, now time.Time) (_ part, isWanted bool) {
+	if a.pending[b.caller] != nil || a.refused.isSet() {
+		return part{}, false
+	}
+	s, comes := a.group.sharer, a.api.due()
+	if comes.Before(now) {
+		comes = now
+	}
+	if a.api.dueBy(now, now.Add(b.horizon)) && !a.sent.serves(comes.Add(-s.reuse)) {
+		return wholeOf(a), true
+	}
+	tick := a.loop.due()
+	if oldest := s.oldestForLoop(tick); !a.loop.dueBy(now, now.Add(s.backend.MinInterval)) || a.sent.serves(oldest) || a.partial.serves(oldest) {
+		return part{}, false
+	}
+	return a.partAt(tick)
 }

@@ -1,9 +1,11 @@
 // Package share gets a rule's answers from its backend with few queries.
 //
-// Requests that differ only in their objects form a group. Where a query provably keeps objects
+// Requests that differ only in their objects form a group (group.go). Where a query provably keeps objects
 // apart, a batch of them is answered by one query (batch.go), which also covers whoever is about to
-// ask (prediction.go). After a failure the group waits before it asks again (backoff.go). A query
-// that is too long is sent in halves (split.go). All calls take turns in lanes (backend.go).
+// ask (prediction.go). Groups whose queries differ only in some matchers' values form a family, and
+// share batches too (family.go). The loop asks again only for what has been scraped since (kept.go, cadence.go).
+// After a failure a group waits before it asks again (backoff.go). A query that is too long is sent
+// in halves (fetch.go). All calls take turns in lanes (backend.go).
 //
 // An example: the HPAs web, api and cart each ask every 15 s, and answers are reused for 2 s.
 //
@@ -20,7 +22,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,9 +41,11 @@ const maxRemembered = 500_000
 type Answer struct {
 	// Rows are grouped by the value of the object's label, with "" for rows that lack it. There
 	// may be rows for objects that the caller did not ask about.
-	Rows   map[string][]prom.Sample
-	Scalar bool
-	Time   time.Time
+	Rows map[string][]prom.Sample
+	// Numbers takes the place of Rows in a large answer to the loop about an external metric, which it only adds up.
+	Numbers []float64
+	Scalar  bool
+	Time    time.Time
 }
 
 // caller tells API requests from the loop's reads. Each has its own lane and its own pending
@@ -67,41 +70,16 @@ type Sharer struct {
 	sizeLimit atomic.Pointer[sizeLimit]
 	probe     probe
 
-	// mu also guards the groups, their askers and their batches.
-	mu         sync.Mutex
+	*common
 	groups     map[groupKey]*group
 	remembered int
-}
-
-// groupKey is all of a request but its objects.
-type groupKey struct {
-	series, selector, namespace, namespaceLabel, objectLabel string
-	defaultIf                                                string
-}
-
-// group is the askers whose queries differ only in their objects.
-type group struct {
-	key       groupKey
-	request   rules.Request
-	separable bool
-	askers    map[string]*asker
-
-	// open has the pending batches that still take askers.
-	open [callers]*batch
-	// latest is closed when the batch that was last sent is done.
-	latest <-chan struct{}
-
-	backoff backoff
-	reduced reducedSize
-	// lastRefusal is when a batch of several askers was last refused.
-	lastRefusal time.Time
 }
 
 // New returns a Sharer whose answers are reused for at most reuse, or the backend's MinInterval
 // if that is longer. A query that has been sent ends with ctx, not with the request that started it.
 func New(ctx context.Context, rule *rules.Rule, backend *Backend, reuse time.Duration) *Sharer {
 	s := &Sharer{
-		ctx: ctx, backend: backend, reuse: max(reuse, backend.MinInterval), logging: rate.Sometimes{Interval: 30 * time.Second},
+		ctx: ctx, backend: backend, common: backend.common, reuse: max(reuse, backend.MinInterval), logging: rate.Sometimes{Interval: 30 * time.Second},
 		lanes: [callers]*Lane{backend.NewLane(), backend.NewLane()}, groups: map[groupKey]*group{},
 	}
 	s.rule.Store(rule)
@@ -133,7 +111,7 @@ func (s *Sharer) AllowsDefault(ctx context.Context, request rules.Request) (bool
 	if err != nil {
 		return false, err
 	}
-	return len(answer.Rows) > 0, nil
+	return len(answer.Rows)+len(answer.Numbers) > 0, nil
 }
 
 type namespaceKey struct{}
@@ -159,60 +137,65 @@ func (s *Sharer) ask(ctx context.Context, key groupKey, request rules.Request) (
 		v.caller, v.tick = loop, beat
 	}
 	for {
-		b, err := s.join(key, request, v)
-		if err != nil {
-			return nil, err
+		found, err := s.join(key, request, v)
+		if err != nil || found.batch == nil {
+			return found.answer, err
 		}
-		answer, err := s.await(ctx, b, v.caller)
+		answer, err := s.await(ctx, found, v.caller)
 		if !errors.Is(err, errAskAgain) {
 			return answer, err
 		}
 	}
 }
 
-// join returns the batch that will answer a request, starting one if need be.
-func (s *Sharer) join(key groupKey, request rules.Request, v visit) (*batch, error) {
+// ticket is an answer that is at hand, or else the batch that will give one to an asker.
+type ticket struct {
+	answer *Answer
+	batch  *batch
+	asker  *asker
+}
+
+// join starts a batch if need be.
+func (s *Sharer) join(key groupKey, request rules.Request, v visit) (ticket, error) {
 	// No name can hold a slash: each is one segment of a URL.
 	names := strings.Join(request.Objects, "/")
 	s.mu.Lock()
 	g := s.groups[key]
 	if g == nil || g.askers[names] == nil {
 		s.mu.Unlock()
-		rule := s.rule.Load()
 		// Rendering a newcomer's own query first keeps a bad name from failing anyone else.
 		if key.defaultIf == "" {
-			if _, err := rule.Query(request); err != nil {
-				return nil, err
+			if _, err := s.rule.Load().Query(request); err != nil {
+				return ticket{}, err
 			}
 		}
 		if g == nil {
-			g = &group{key: key, request: request, separable: rule.Separable(request), askers: map[string]*asker{}}
+			g = s.newGroup(key, request)
 		}
 		s.mu.Lock()
 	}
 	defer s.mu.Unlock()
-	g, a := s.remember(g, names, request.Objects)
-	b, err := s.batchFor(g, a, v)
-	if err == nil {
-		b.waiters++
-	}
-	return b, err
+	return s.ticketFor(s.remember(g, names, request.Objects), v)
 }
 
-// remember returns the group and the asker as the Sharer knows them, adding them if there is room.
-func (s *Sharer) remember(g *group, names string, objects []string) (*group, *asker) {
-	if known := s.groups[g.key]; known != nil {
+// remember returns the asker as the Sharer knows it, adding it and its group if there is room.
+func (s *Sharer) remember(g *group, names string, objects []string) *asker {
+	known := s.groups[g.key]
+	if known != nil {
 		g = known
 	}
-	a := g.askers[names]
-	if a == nil {
-		a = &asker{objects: objects}
-		if s.remembered+a.weight() <= maxRemembered {
-			s.remembered += a.weight()
-			s.groups[g.key], g.askers[names] = g, a
+	if a := g.askers[names]; a != nil {
+		return a
+	}
+	a := &asker{group: g, objects: objects, learnAt: time.Now().Add(learnAfter)}
+	if s.remembered+a.weight() <= maxRemembered {
+		s.remembered += a.weight()
+		s.groups[g.key], g.askers[names] = g, a
+		if known == nil {
+			s.enrol(g)
 		}
 	}
-	return g, a
+	return a
 }
 
 // Sweep lets go of stale answers, and of askers who have stopped coming.
@@ -220,18 +203,8 @@ func (s *Sharer) Sweep() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	for key, g := range s.groups {
-		for names, a := range g.askers {
-			if a.sent != nil && a.sent.isDone() && now.Sub(a.sent.sentAt) > s.reuse {
-				a.sent = nil
-			}
-			if a.isIdle(now) {
-				s.remembered -= a.weight()
-				delete(g.askers, names)
-			}
-		}
-		if len(g.askers) == 0 {
-			delete(s.groups, key)
-		}
+	for _, g := range s.groups {
+		g.sweep(now)
 	}
+	s.sweepFamilies(now)
 }

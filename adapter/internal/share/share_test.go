@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/share"
 	"github.com/bellows-k8s/bellows/internal/tick"
@@ -81,27 +80,6 @@ func TestAQueryCoversOnlyWhoIsAboutToAsk(t *testing.T) {
 		}
 		assert.LessOrEqual(t, len(queries), 15)
 		assert.LessOrEqual(t, read, 150*3/2)
-	})
-}
-
-func TestNamespacesAndSelectorsAreNeverShared(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		backend := newFakeBackend(t, 0, numbered)
-		s := backend.sharer(t, sumByPod)
-		requests := []rules.Request{about("web-1"), about("web-1"), about("web-1")}
-		requests[1].Namespace, requests[2].Selector = "bank", labels.SelectorFromSet(labels.Set{"route": "a"})
-		for range 2 {
-			for _, request := range requests {
-				_, err := s.Ask(t.Context(), request)
-				require.NoError(t, err)
-			}
-			assert.Equal(t, []string{
-				`sum by (pod) (load{namespace="shop",pod="web-1"})`,
-				`sum by (pod) (load{namespace="bank",pod="web-1"})`,
-				`sum by (pod) (load{route="a",namespace="shop",pod="web-1"})`,
-			}, backend.asked())
-			time.Sleep(hpaPeriod)
-		}
 	})
 }
 

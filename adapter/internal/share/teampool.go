@@ -25,17 +25,21 @@ type TeamPool struct {
 	client      *prom.Client
 	minInterval time.Duration
 	slots       *fair.Gate
+	common      *common
 }
 
 // NewTeamPool wraps a client.
 func NewTeamPool(client *prom.Client, minInterval time.Duration) *TeamPool {
-	return &TeamPool{client, minInterval, fair.NewGate(teamPoolSize)}
+	p := &TeamPool{client: client, minInterval: minInterval, slots: fair.NewGate(teamPoolSize)}
+	// Queries that several teams share take their turns as those of one more team.
+	p.common = newCommon(p.Backend(""))
+	return p
 }
 
 // Backend returns the backend for all the rules and queries of one namespace.
 func (p *TeamPool) Backend(namespace string) *Backend {
 	share := &teamShare{namespace: namespace, pool: p.slots, calls: fair.NewCappedGate(teamCalls, teamCalls/2)}
-	return &Backend{Client: p.client, MinInterval: p.minInterval, team: share}
+	return &Backend{Client: p.client, MinInterval: p.minInterval, common: p.common, team: share}
 }
 
 // teamShare is one namespace's part of a TeamPool. Its lanes take turns in it.

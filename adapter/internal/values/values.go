@@ -104,6 +104,9 @@ func (r *Reading) read(ctx context.Context) ([]Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	if answer.Numbers != nil {
+		return r.total(ctx, answer)
+	}
 	objects := r.Request.Objects
 	if r.Rule.External() {
 		objects = []string{""}
@@ -142,6 +145,30 @@ func (r *Reading) read(ctx context.Context) ([]Value, error) {
 	}
 	defaults, err := r.defaults(ctx, absent, answer.Time)
 	return append(values, defaults...), err
+}
+
+// total gives the loop one value for a large answer, which is just what it would have got by adding up a value for each row.
+func (r *Reading) total(ctx context.Context, answer *share.Answer) ([]Value, error) {
+	var numbers int
+	for _, number := range answer.Numbers {
+		if !math.IsNaN(number) {
+			numbers++
+		}
+	}
+	switch {
+	case numbers == 0 && r.nanIsAbsent:
+		return r.defaults(ctx, []string{""}, answer.Time)
+	case numbers == 0 && r.Rule.NaNIsMissing:
+		return nil, nil
+	case !r.Rule.NaNIsMissing:
+		numbers = len(answer.Numbers)
+	}
+	var thousandths int64
+	for _, number := range answer.Numbers {
+		row := Quantity(number, numbers)
+		thousandths += row.MilliValue()
+	}
+	return []Value{{Number: float64(thousandths) / 1000, Time: answer.Time}}, nil
 }
 
 func isNumber(row prom.Sample) bool { return !math.IsNaN(row.Point.Value) }

@@ -8,9 +8,13 @@ import (
 	"github.com/bellows-k8s/bellows/adapter/prom"
 )
 
-// shortQuery is a length that no backend refuses for its size. Some say 400 or 422 for a query
-// that is too long, so any refusal of a longer one is worth a try in halves.
-const shortQuery = 2 << 10
+const (
+	// shortQuery is a length that no backend refuses for its size. Some say 400 or 422 for a query
+	// that is too long, so any refusal of a longer one is worth a try in halves.
+	shortQuery = 2 << 10
+	// largeAnswer is a number of rows for an external metric.
+	largeAnswer = 1000
+)
 
 // sizeLimit is the length above which a rule's queries are split without trying.
 type sizeLimit struct {
@@ -18,28 +22,21 @@ type sizeLimit struct {
 	until time.Time
 }
 
-// query collects one batch's answer, from as many calls as that takes.
+// query collects the answer for one group's batch, from as many calls as that takes.
 type query struct {
 	*Sharer
 	group  *group
 	answer *Answer
+	// keepsLabels is false if only the loop waits for the answer.
+	keepsLabels bool
 
 	probed   bool
 	probeErr error
 }
 
-func (s *Sharer) render(g *group, objects []string) (string, error) {
-	if g.key.defaultIf != "" {
-		return g.key.defaultIf, nil
-	}
-	request := g.request
-	request.Objects = objects
-	return s.rule.Load().Query(request)
-}
-
 // fetch adds the rows for some objects to the answer, splitting the query if it is too large and keeps objects apart.
 func (q *query) fetch(objects []string) error {
-	text, err := q.render(q.group, objects)
+	text, err := q.group.render(objects)
 	if err != nil {
 		return err
 	}
@@ -47,7 +44,8 @@ func (q *query) fetch(objects []string) error {
 	if limit := q.sizeLimit.Load(); splittable && limit != nil && len(text) > limit.bytes && time.Now().Before(limit.until) {
 		return q.fetchHalves(objects)
 	}
-	result, err := q.backend.Query(q.ctx, text, q.answer.Time)
+	got := &Answer{Rows: make(map[string][]prom.Sample, len(objects)), Time: q.answer.Time}
+	got.Scalar, err = q.backend.QueryEach(q.ctx, text, got.Time, func(row prom.Sample) { q.add(got, row) })
 	if splittable && q.mayBeTooLarge(err, text) {
 		err = q.fetchHalves(objects)
 		if err == nil {
@@ -58,23 +56,42 @@ func (q *query) fetch(objects []string) error {
 	if err != nil {
 		return err
 	}
-	q.answer.Scalar = result.Scalar
-	rows := map[string][]prom.Sample{}
-	for _, sample := range result.Samples {
-		object := sample.Labels[q.group.key.objectLabel]
-		rows[object] = append(rows[object], sample)
-	}
 	if !q.group.separable {
-		q.answer.Rows = rows
+		q.answer = got
 		return nil
 	}
 	// Only the rows of the objects that this part asked about are vouched for.
+	q.answer.Scalar = got.Scalar
+	q.answer.takeRows(got, objects)
+	return nil
+}
+
+// add drops the labels of a large answer that is only going to be added up. They are nine tenths of its memory.
+func (q *query) add(to *Answer, row prom.Sample) {
+	label := q.group.key.objectLabel
+	if label == "" && !q.keepsLabels && len(to.Rows[""]) == largeAnswer {
+		for _, earlier := range to.Rows[""] {
+			to.Numbers = append(to.Numbers, earlier.Point.Value)
+		}
+		to.Rows = nil
+	}
+	if to.Numbers != nil {
+		to.Numbers = append(to.Numbers, row.Point.Value)
+		return
+	}
+	object := row.Labels[label]
+	to.Rows[object] = append(to.Rows[object], row)
+}
+
+// takeRows replaces the rows of some objects, and those of no object, with another answer's.
+func (a *Answer) takeRows(from *Answer, objects []string) {
 	for _, object := range append(objects[:len(objects):len(objects)], "") {
-		if own := rows[object]; own != nil {
-			q.answer.Rows[object] = own
+		if own := from.Rows[object]; own != nil {
+			a.Rows[object] = own
+		} else {
+			delete(a.Rows, object)
 		}
 	}
-	return nil
 }
 
 func (q *query) fetchHalves(objects []string) error {

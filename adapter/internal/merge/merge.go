@@ -1,0 +1,187 @@
+// Package merge turns queries that differ only in the values of some matchers into one query, and
+// says whose each row of its result is. These three:
+//
+//	sum(backlog{namespace="shop",queue="mail"})
+//	sum(backlog{namespace="shop",queue="sms"})
+//	sum(backlog{namespace="bank",queue="mail"})
+//
+// become
+//
+//	sum by (namespace, queue) (backlog{namespace=~"bank|shop",queue=~"mail|sms"})
+//
+// A label takes part only if every selector of the query requires the same value of it. The query
+// then sees only the series that have this value, and carry.go rewrites it so that it treats each
+// value's series apart, and keeps the label on its rows. What it cannot prove it leaves alone.
+package merge
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/bellows-k8s/bellows/adapter/prom"
+)
+
+var promql = parser.NewParser(parser.Options{})
+
+// Objects is a matcher of a query that stands for the objects asked about. The zero value is none.
+// The caller has proved that the query keeps objects apart.
+type Objects struct{ Label, Placeholder string }
+
+// Shape is what some queries have in common. It is safe for concurrent use.
+type Shape struct {
+	// Key is equal only for shapes whose queries can be merged.
+	Key string
+	// Labels are those whose values differ.
+	Labels []string
+
+	// added are the labels that the rows of the merged query have, and those of a single query do not.
+	added    []string
+	fallback *fallback
+
+	// mu guards the matchers, which are a part of expr, and are filled in for each query.
+	mu       sync.Mutex
+	expr     parser.Expr
+	matchers map[string][]*labels.Matcher
+	objects  []*labels.Matcher
+}
+
+// Member tells the queries of one shape apart. It is their values of the shape's labels.
+type Member string
+
+// separator is in no label value, since those are UTF-8.
+const separator = "\xff"
+
+// Of returns a query's shape, or nil if it can be merged with no other.
+func Of(query string, objects Objects) (*Shape, Member) {
+	expr, err := promql.ParseExpr(query)
+	if err != nil || expr.Type() != parser.ValueTypeVector {
+		return nil, ""
+	}
+	s := &Shape{matchers: map[string][]*labels.Matcher{}}
+	s.expr, s.fallback = withoutFallback(expr)
+	selectors := Selectors(s.expr)
+	required := requiredByAll(selectors)
+	var values []string
+	for _, label := range slices.Sorted(maps.Keys(required)) {
+		if label == model.MetricNameLabel || label == model.BucketLabel || label == objects.Label {
+			continue
+		}
+		edits, isKept, ok := carry(s.expr, label)
+		if !ok {
+			continue
+		}
+		for _, edit := range edits {
+			edit()
+		}
+		if !isKept {
+			s.added = append(s.added, label)
+		}
+		s.Labels, values = append(s.Labels, label), append(values, required[label])
+	}
+	if len(s.Labels) == 0 {
+		return nil, ""
+	}
+	s.findMatchers(selectors, required, objects)
+	s.Key = strings.Join([]string{
+		s.Query(nil, nil), strings.Join(s.Labels, ","), strings.Join(s.added, ","), objects.Label, s.fallback.String(),
+	}, separator)
+	return s, Member(strings.Join(values, separator))
+}
+
+// Selectors returns all of an expression's.
+func Selectors(expr parser.Expr) (found []*parser.VectorSelector) {
+	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
+		if selector, ok := node.(*parser.VectorSelector); ok {
+			found = append(found, selector)
+		}
+		return nil
+	})
+	return found
+}
+
+// requiredByAll returns the values that every selector requires. An empty one means that a label is absent, and cannot be carried.
+func requiredByAll(selectors []*parser.VectorSelector) (required map[string]string) {
+	for i, selector := range selectors {
+		own := map[string]string{}
+		for _, m := range selector.LabelMatchers {
+			if m.Type == labels.MatchEqual && m.Value != "" && (i == 0 || required[m.Name] == m.Value) {
+				own[m.Name] = m.Value
+			}
+		}
+		required = own
+	}
+	return required
+}
+
+func (s *Shape) findMatchers(selectors []*parser.VectorSelector, required map[string]string, objects Objects) {
+	for _, selector := range selectors {
+		for _, m := range selector.LabelMatchers {
+			switch {
+			case m.Type == labels.MatchEqual && m.Value == required[m.Name] && slices.Contains(s.Labels, m.Name):
+				s.matchers[m.Name] = append(s.matchers[m.Name], m)
+			case m.Type == labels.MatchRegexp && m.Name == objects.Label && m.Value == objects.Placeholder:
+				s.objects = append(s.objects, m)
+			}
+		}
+	}
+}
+
+// Query returns the one query for some members and, if the shape has objects, all those that any of them asks about.
+// Its result may also have rows for combinations that nobody asked for.
+func (s *Shape) Query(members []Member, objects []string) string {
+	values := make([][]string, len(s.Labels))
+	for _, member := range members {
+		for i, value := range strings.Split(string(member), separator) {
+			values[i] = append(values[i], value)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, label := range s.Labels {
+		match(s.matchers[label], values[i])
+	}
+	match(s.objects, objects)
+	return s.expr.String()
+}
+
+func match(matchers []*labels.Matcher, values []string) {
+	kind, value := AnyOf(values)
+	for _, m := range matchers {
+		m.Type, m.Value = kind, value
+	}
+}
+
+// AnyOf returns the matcher's type and value for exactly the given values.
+func AnyOf(values []string) (labels.MatchType, string) {
+	values = slices.Compact(slices.Sorted(slices.Values(values)))
+	if len(values) == 1 {
+		return labels.MatchEqual, values[0]
+	}
+	for i, value := range values {
+		values[i] = regexp.QuoteMeta(value)
+	}
+	return labels.MatchRegexp, strings.Join(values, "|")
+}
+
+// MemberOf returns whose a row of the merged query is.
+func (s *Shape) MemberOf(row map[string]string) Member {
+	member := row[s.Labels[0]]
+	for _, label := range s.Labels[1:] {
+		member += separator + row[label]
+	}
+	return Member(member)
+}
+
+// Restore takes the added labels off a row, which is then as its member's own query gives it.
+func (s *Shape) Restore(row prom.Sample) {
+	for _, label := range s.added {
+		delete(row.Labels, label)
+	}
+}

@@ -1,0 +1,158 @@
+package share
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bellows-k8s/bellows/adapter/internal/merge"
+	"github.com/bellows-k8s/bellows/adapter/prom"
+)
+
+// A merged query may give as many rows that nobody asked for as rows that someone did, and spareRows more.
+const spareRows = 20
+
+// common is what the Sharers of one backend have together. Teams have their own, apart from the rule file's.
+type common struct {
+	// mu guards this, and the Sharers' groups, askers and batches.
+	mu       sync.Mutex
+	families map[string]*family
+	sweptAt  time.Time
+	delivery delivery
+	// familyLanes are for merged queries, so that those wait behind no one rule or team.
+	familyLanes [callers]*Lane
+}
+
+func newCommon(b *Backend) *common {
+	return &common{families: map[string]*family{}, familyLanes: [callers]*Lane{b.NewLane(), b.NewLane()}}
+}
+
+// family is the groups whose queries have one shape, whichever rule or namespace they are of.
+//
+// No group may suffer for another's series. So a group takes part only once its own query has been answered.
+// If a merged query fails or is slow, each of its groups asks alone again, and only those that are then answered return.
+type family struct {
+	cohort
+	shape  *merge.Shape
+	groups []*group
+	// apartUntil is the end of a time in which the groups ask alone, because merging made the backend read too much.
+	apartUntil time.Time
+}
+
+func (c *common) enrol(g *group) {
+	if g.shape == nil {
+		return
+	}
+	f := c.families[g.shape.Key]
+	if f == nil {
+		f = &family{cohort: cohort{isShared: true}, shape: g.shape}
+		c.families[g.shape.Key] = f
+	}
+	f.groups = append(f.groups, g)
+	g.family, g.shape = f, f.shape
+}
+
+// sweepFamilies also lets go of the groups of a rule that has been replaced, whose Sharer nobody sweeps.
+func (c *common) sweepFamilies(now time.Time) {
+	if now.Sub(c.sweptAt) < stockPeriod {
+		return
+	}
+	c.sweptAt = now
+	maps.DeleteFunc(c.families, func(_ string, f *family) bool {
+		f.groups = slices.DeleteFunc(f.groups, func(g *group) bool {
+			g.sweep(now)
+			return len(g.askers) == 0
+		})
+		return len(f.groups) == 0
+	})
+}
+
+// cohortAt returns the family's cohort if the group shares with that now, and otherwise its own.
+func (g *group) cohortAt(now time.Time) *cohort {
+	if f := g.family; f != nil && len(f.groups) > 1 && g.isSound && !g.isLarge && !now.Before(f.apartUntil) {
+		return &f.cohort
+	}
+	return &g.cohort
+}
+
+// slowQuery is the time after which a query counts as slow, and whoever waits for a merged one asks alone.
+func (s *Sharer) slowQuery() time.Duration { return s.backend.Options().Timeout / 4 }
+
+// fetchMerged returns an answer for each member of a family's batch, and by how many the rows that nobody asked for outnumber the others.
+func (s *Sharer) fetchMerged(ctx context.Context, b *batch) (answers map[merge.Member]*Answer, surplusRows int, _ error) {
+	shape, label := b.family.shape, b.parts[0].asker.group.key.objectLabel
+	answers = map[merge.Member]*Answer{}
+	for _, p := range b.parts {
+		member := p.asker.group.member
+		if answers[member] == nil {
+			answers[member] = &Answer{Rows: map[string][]prom.Sample{"": nil}, Time: b.sentAt}
+		}
+		// An empty entry marks an object as asked about.
+		for _, object := range p.objects {
+			answers[member].Rows[object] = nil
+		}
+	}
+	var asked, unasked int
+	_, err := s.backend.QueryEach(ctx, shape.Query(slices.Collect(maps.Keys(answers)), objectsOf(b.parts)), b.sentAt, func(row prom.Sample) {
+		answer, object := answers[shape.MemberOf(row.Labels)], row.Labels[label]
+		if answer == nil {
+			unasked++
+		} else if rows, isAsked := answer.Rows[object]; isAsked {
+			shape.Restore(row)
+			answer.Rows[object] = append(rows, row)
+			asked++
+		} else {
+			unasked++
+		}
+	})
+	for _, answer := range answers {
+		if value, applies := shape.Fallback(answer.Rows); applies {
+			answer.Rows[""] = append(answer.Rows[""], prom.Sample{Labels: map[string]string{}, Point: prom.Point{Time: b.sentAt, Value: value}})
+		}
+		maps.DeleteFunc(answer.Rows, func(_ string, rows []prom.Sample) bool { return rows == nil })
+	}
+	return answers, unasked - asked, err
+}
+
+// These failures are the same for any query, so more and smaller ones would only add to the trouble.
+var backendsOwnFault = []prom.Reason{prom.Unreachable, prom.Overloaded, prom.Misconfigured}
+
+// learn takes the result of a merged query, and returns the error for its askers.
+func (f *family) learn(b *batch, err error, surplusRows int) error {
+	now := time.Now()
+	switch {
+	case err == nil:
+		f.backoff = backoff{}
+		if surplusRows > spareRows {
+			f.apartUntil = now.Add(limitLasts)
+		}
+		return nil
+	case slices.Contains(backendsOwnFault, prom.ReasonOf(err)):
+		f.backoff.extend(now, err)
+		return err
+	}
+	b.disband(now)
+	return errAskAgain
+}
+
+// disband has the groups of a merged batch ask alone.
+func (b *batch) disband(now time.Time) {
+	if b.isDisbanded {
+		return
+	}
+	b.isDisbanded = true
+	b.family.halveIfRepeated(now, b.size)
+	for _, p := range b.parts {
+		a := p.asker
+		a.group.isSound = false
+		if a.sent == b {
+			a.sent = nil
+		}
+		if a.partial == b {
+			a.partial = nil
+		}
+	}
+	b.endPending()
+}
