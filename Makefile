@@ -53,7 +53,7 @@ fuzz:
 		done; \
 	done
 
-# ROWS picks some of: burst, spread, narrow, discovery, step, slow, surge, noisy, fleet, failover, recommend, review, teams, changes.
+# ROWS picks some of those that docs/performance.md lists.
 # PROFILES is a folder for pprof files.
 bench:
 	go build -o bin/bench ./test/bench

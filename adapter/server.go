@@ -16,6 +16,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/adapter/internal/forward"
 	"github.com/bellows-k8s/bellows/adapter/internal/resourceapi"
+	"github.com/bellows-k8s/bellows/internal/footprint"
 )
 
 // Serve serves the metrics APIs with base's settings. When ctx ends it turns unready, keeps
@@ -66,6 +67,10 @@ func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdown
 			return err
 		}
 	}
+	server.GenericAPIServer.AddPostStartHookOrDie("unmap-start-up-code", func(genericapiserver.PostStartHookContext) error {
+		footprint.UnmapStartUpCode()
+		return nil
+	})
 	return base.Run(ctx)
 }
 

@@ -21,6 +21,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/adapter"
 	"github.com/bellows-k8s/bellows/autoscaler"
+	"github.com/bellows-k8s/bellows/internal/footprint"
 	"github.com/bellows-k8s/bellows/internal/metricrules"
 	"github.com/bellows-k8s/bellows/rules"
 )
@@ -61,6 +62,8 @@ func newServeCommand() *cobra.Command {
 }
 
 func serve(cmd *cobra.Command, f *serveFlags) error {
+	footprint.UnmapStartUpCode()
+	go footprint.Keep(cmd.Context())
 	logs.InitLogs()
 	readRules := func() ([]byte, error) { return readInput(cmd, f.config, rules.MaxFileSize) }
 	data, err := readRules()

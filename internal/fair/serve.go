@@ -28,39 +28,59 @@ type Workers[T comparable] struct {
 // Serve works on a queue's items until ctx ends. It then shuts the queue down, and returns when the work under way is done.
 func (w Workers[T]) Serve(ctx context.Context, queue workqueue.TypedInterface[T]) {
 	context.AfterFunc(ctx, queue.ShutDown)
-	var working sync.WaitGroup
-	defer working.Wait()
-	slots := make(chan struct{}, w.Slots)
+	p := &pool[T]{Workers: w, ctx: ctx, queue: queue, choosing: make(chan struct{}, 1)}
+	p.working.Add(w.Slots)
+	for range w.Slots {
+		go p.fillSlot()
+	}
+	p.working.Wait()
+}
+
+// pool has a goroutine for each slot. One for each item would have to grow its stack each time, which costs more than a pass.
+type pool[T comparable] struct {
+	Workers[T]
+	ctx     context.Context
+	queue   workqueue.TypedInterface[T]
+	working sync.WaitGroup
+	// choosing is held by the one worker that waits for tokens, so that idle ones do not save them up.
+	choosing chan struct{}
+}
+
+// fillSlot works on items until one takes so long that another goroutine has taken the slot over.
+func (p *pool[T]) fillSlot() {
+	defer p.working.Done()
+	takeOver := time.AfterFunc(time.Hour, p.fillSlot)
+	takeOver.Stop()
 	for {
-		select {
-		case slots <- struct{}{}:
-		case <-ctx.Done():
+		item, ok := p.next()
+		if !ok || p.ctx.Err() != nil {
 			return
 		}
-		if w.Limiter != nil && w.Limiter.WaitN(ctx, w.Cost) != nil {
+		// The successor is counted before it can start.
+		p.working.Add(1)
+		takeOver.Reset(p.SlotTime)
+		p.Work(item)
+		p.queue.Done(item)
+		if !takeOver.Stop() {
 			return
 		}
-		item, ok := w.next(queue)
-		if !ok || ctx.Err() != nil {
-			return
-		}
-		working.Go(func() {
-			defer queue.Done(item)
-			expiry := time.AfterFunc(w.SlotTime, func() { <-slots })
-			w.Work(item)
-			if expiry.Stop() {
-				<-slots
-			}
-		})
+		p.working.Done()
 	}
 }
 
-func (w Workers[T]) next(queue workqueue.TypedInterface[T]) (T, bool) {
+func (p *pool[T]) next() (item T, ok bool) {
+	if p.Limiter != nil {
+		p.choosing <- struct{}{}
+		defer func() { <-p.choosing }()
+		if p.Limiter.WaitN(p.ctx, p.Cost) != nil {
+			return item, false
+		}
+	}
 	for {
-		item, shutDown := queue.Get()
-		if shutDown || w.Obsolete == nil || !w.Obsolete(item) {
+		item, shutDown := p.queue.Get()
+		if shutDown || p.Obsolete == nil || !p.Obsolete(item) {
 			return item, !shutDown
 		}
-		queue.Done(item)
+		p.queue.Done(item)
 	}
 }

@@ -49,3 +49,9 @@ func combine(other, local error) error {
 	status.Message = fmt.Sprintf("%v; and from Bellows's rules: %v", other, local)
 	return &apierrors.StatusError{ErrStatus: status}
 }
+
+// PodValue is one pod's value of a metric, as a Local provider hands it to the loop.
+type PodValue struct {
+	Pod         string
+	Thousandths int64
+}

@@ -2,7 +2,9 @@ package watchcache
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -16,6 +18,8 @@ import (
 type store[O Object, T any] struct {
 	cache *Cache[T]
 	Options[O, T]
+	// lastLabels are those of the last object. The pods of one workload come one after another, and then share one map.
+	lastLabels atomic.Pointer[map[string]string]
 }
 
 // trimmed stands for an object while the first list is gathered. Whole pods would take many times
@@ -34,6 +38,9 @@ func (s *store[O, T]) trim(object any) *trimmed[T] {
 		return done
 	}
 	whole := object.(O)
+	if s.IndexLabels {
+		s.shareLabels(whole)
+	}
 	t := &trimmed[T]{entry: &entry[T]{name: whole.GetName(), item: s.Trim(whole)}}
 	t.Namespace, t.Name = whole.GetNamespace(), whole.GetName()
 	if s.IndexLabels {
@@ -43,6 +50,14 @@ func (s *store[O, T]) trim(object any) *trimmed[T] {
 		t.entry.labels = map[string]string{"": s.IndexKey(t.entry.item)}
 	}
 	return t
+}
+
+func (s *store[O, T]) shareLabels(object O) {
+	if last := s.lastLabels.Load(); last != nil && maps.Equal(*last, object.GetLabels()) {
+		object.SetLabels(*last)
+	} else {
+		s.lastLabels.Store(new(object.GetLabels()))
+	}
 }
 
 // Transformer trims the objects of a list that the server streams.

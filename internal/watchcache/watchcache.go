@@ -99,7 +99,7 @@ func Start[O Object, L runtime.Object, C Client[L], T any](ctx context.Context, 
 		all := client(metav1.NamespaceAll)
 		for ctx.Err() == nil {
 			pause := retryAfterError
-			if err := follow(ctx, all, &store[O, T]{c, options}); err != nil && ctx.Err() == nil {
+			if err := follow(ctx, all, &store[O, T]{cache: c, Options: options}); err != nil && ctx.Err() == nil {
 				c.note(err, options.Optional)
 				if IsDenial(err) {
 					pause = retryAfterDenial

@@ -19,7 +19,9 @@ const (
 
 // contender is Bellows, or prometheus-adapter and perhaps the stock controller.
 type contender struct {
-	isPeer    bool
+	isPeer bool
+	// args are for Bellows.
+	args      []string
 	adapter   *lab.Adapter
 	processes []*lab.Process
 }
@@ -29,7 +31,7 @@ type result struct {
 	usage
 	// settled leaves out the start-up.
 	settled            usage
-	peakMiB            float64
+	peakMiB, ownMiB    float64
 	median, worst, lag float64
 	undecided          float64
 	list               []string
@@ -40,7 +42,7 @@ func unmeasuredResult() result {
 	for i := range u {
 		u[i] = unmeasured
 	}
-	return result{usage: u, settled: u, peakMiB: unmeasured, median: unmeasured, worst: unmeasured}
+	return result{usage: u, settled: u, peakMiB: unmeasured, ownMiB: unmeasured, median: unmeasured, worst: unmeasured}
 }
 
 type trial func(*contender) (result, error)
@@ -68,13 +70,14 @@ func try(c *contender, t trial) (result, error) {
 	if err != nil {
 		return r, err
 	}
-	r.peakMiB, err = peakMiB(c.adapter.Process)
+	status, err := statusOf(c.adapter.Process)
+	r.peakMiB, r.ownMiB = float64(status.VmHWM)/mebibyte, float64(status.RssAnon)/mebibyte
 	return r, err
 }
 
 // launch starts the adapter: Bellows at its defaults, the peer with its client rate limit lifted.
 func (b *bench) launch(c *contender, rules string) (err error) {
-	options := lab.AdapterOptions{Rules: rules}
+	options := lab.AdapterOptions{Rules: rules, Args: c.args}
 	if c.isPeer {
 		options.Binary, options.Peer, options.Args = b.peer, true, []string{"--client-qps=5000", "--client-burst=10000"}
 	}
@@ -102,7 +105,7 @@ func (b *bench) serve(ctx context.Context, c *contender, rules, path string) err
 	if err := c.adapter.AwaitReady(ctx); err != nil {
 		return err
 	}
-	if err := b.Register(ctx, c.adapter.Port, lab.CustomV1beta1); err != nil {
+	if err := b.Register(ctx, c.adapter.Port, lab.CustomV1beta1, lab.External); err != nil {
 		return err
 	}
 	return await(ctx, 200*time.Millisecond, func(ctx context.Context) (bool, error) { return lab.Get(ctx, b.Config, path).Err() == nil, nil })

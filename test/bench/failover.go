@@ -36,7 +36,7 @@ func (b *bench) failover(ctx context.Context) ([]figure, error) {
 	worst := map[syscall.Signal]float64{}
 	_, err := try(&contender{}, func(c *contender) (result, error) {
 		return result{}, b.withLoad(ctx, all, func(ctx context.Context, l *load) error {
-			if err := b.autoscale(ctx, c, all); err != nil {
+			if err := b.autoscale(ctx, c, all, onLoadRule); err != nil {
 				return err
 			}
 			for i, signal := range signals {

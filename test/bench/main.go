@@ -31,10 +31,18 @@ var rows = []row{
 	{"narrow", "One HPA of 2 pods in a namespace of 5,000; 20 requests in a minute", (*bench).narrow},
 	{"discovery", "Discovery with catch-all rules on 500,000 series", (*bench).discovery},
 	{"step", "Step in Prometheus to scale write, among 1,000 autoscalers", (*bench).step},
+	{"scraped", "Step at an exporter that is scraped every 15 s to scale write, among 1,000 autoscalers", (*bench).scraped},
+	{"queues", "500 autoscalers in one namespace, each on a queue of its own", (*bench).queues},
+	{"namespaces", "500 autoscalers, each in a namespace of its own", (*bench).namespaces},
+	{"queries", "500 Autoscalers, each in a namespace of its own and with its own PromQL, beside HPAs on a rule", (*bench).ownQueries},
+	{"wide", "One Autoscaler with 16 selectors that each give 50,000 rows", (*bench).wide},
+	{"cpu", "1,000 Autoscalers on CPU, read from another provider through the aggregation layer", (*bench).cpu},
+	{"custom", "1,000 Autoscalers on a custom resource", (*bench).customResource},
+	{"history", "1,000 objectives and 1,000 Resizers with three days of history; the two minutes after a change of leader", (*bench).history},
 	{"slow", "500 Autoscalers, each on its own queue, on a backend that takes 300 ms; two minutes", (*bench).slowBackend},
 	{"surge", "4,000 workloads that all need a step at once", (*bench).surge},
 	{"noisy", "A custom resource beside a namespace that reads 1,920 metrics from another provider", (*bench).noisyNamespace},
-	{"fleet", "10,000 Autoscalers with 20,000 pods, beside 1,000 with 2,000", (*bench).fleet},
+	{"fleet", "A fleet of Autoscalers with two pods each, beside 1,000", (*bench).fleet},
 	{"failover", "Seconds from a signal to the leader until the other copy has scaled; worst of 3", (*bench).failover},
 	{"recommend", "bellows recommend -A on 1,000 workloads with 14 days of usage", (*bench).recommend},
 	{"review", "bellows review -A on 200 workloads with 7 days of history", (*bench).review},
@@ -46,15 +54,16 @@ func main() {
 	peer := flag.String("peer", "", "path of a prometheus-adapter binary; without it Bellows is measured alone")
 	only := flag.String("rows", "", "comma-separated rows to run; all if empty")
 	profiles := flag.String("profiles", "", "folder for a CPU and a heap profile of Bellows from each row")
+	fleetSize := flag.Int("fleet", 25_000, "how many Autoscalers the row fleet has; over 1,000")
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
 	log.SetFlags(log.Ltime)
-	if err := run(*peer, *only, *profiles); err != nil {
+	if err := run(*peer, *only, *profiles, *fleetSize); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(peer, only, profiles string) (err error) {
+func run(peer, only, profiles string, fleetSize int) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	chosen, err := choose(only)
@@ -70,7 +79,7 @@ func run(peer, only, profiles string) (err error) {
 		return err
 	}
 	for _, r := range chosen {
-		b := &bench{peer: peer}
+		b := &bench{peer: peer, fleetSize: fleetSize}
 		if profiles != "" {
 			b.profilePrefix = filepath.Join(profiles, r.name)
 		}
@@ -89,7 +98,7 @@ func choose(only string) (chosen []row, _ error) {
 	for name := range strings.SplitSeq(only, ",") {
 		i := slices.IndexFunc(rows, func(r row) bool { return r.name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("no row is called %q; the Makefile lists them", name)
+			return nil, fmt.Errorf("no row is called %q; docs/performance.md lists them", name)
 		}
 		chosen = append(chosen, rows[i])
 	}
@@ -100,6 +109,7 @@ func choose(only string) (chosen []row, _ error) {
 type bench struct {
 	*lab.Lab
 	peer, profilePrefix string
+	fleetSize           int
 }
 
 func (b *bench) run(ctx context.Context, r row) (err error) {

@@ -107,7 +107,7 @@ func (b *bench) surge(ctx context.Context) ([]figure, error) {
 	}
 	return alone(func(c *contender) (figures []figure, _ error) {
 		err := b.withLoad(ctx, all, func(ctx context.Context, l *load) (err error) {
-			if err := b.autoscale(ctx, c, all); err != nil {
+			if err := b.autoscale(ctx, c, all, onLoadRule); err != nil {
 				return err
 			}
 			if err := l.double(ctx, all...); err != nil {

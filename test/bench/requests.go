@@ -138,7 +138,8 @@ func roundFigures(peer, bellows result, cpu, fewerQueries, samples goal) []figur
 		figure{"samples read", peer.usage[samplesRead], bellows.usage[samplesRead], samples},
 		figure{name: "requests to the API server", reference: peer.usage[apiRequests], bellows: bellows.usage[apiRequests]},
 		figure{name: "median latency, ms", reference: peer.median, bellows: bellows.median},
-		figure{name: "peak memory, MiB", reference: peer.peakMiB, bellows: bellows.peakMiB},
+		figure{"peak memory, MiB", peer.peakMiB, bellows.peakMiB, atMostTimes(1.1)},
+		figure{name: "  at the end, without the pages of the program's file", reference: peer.ownMiB, bellows: bellows.ownMiB},
 	)
 }
 

@@ -19,40 +19,58 @@ import (
 const (
 	podsEach    = 2
 	steps       = 100
-	idlePeriods = 4
+	idlePeriods = 3
 )
 
-// autoscale gives each workload an HPA or an Autoscaler, and starts what runs them. It returns once
-// each has had its status written.
-func (b *bench) autoscale(ctx context.Context, c *contender, fresh []workload) error {
+// onLoad is the metric of most rows.
+const onLoad = `metrics: [{type: Pods, pods: {metric: {name: load}, target: {type: AverageValue, averageValue: "100"}}}]`
+
+// scalers say how a row's workloads are scaled.
+type scalers struct {
+	rules string
+	// spec returns what a workload's autoscaler has beside its target and limits.
+	spec func(w workload, isPeer bool) string
+	// path is a request that is answered once the adapter is up.
+	path func(workload) string
+}
+
+var onLoadRule = scalers{loadRule, func(workload, bool) string { return onLoad }, func(w workload) string { return w.metricPath("load") }}
+
+// autoscale gives each workload an HPA or an Autoscaler, and starts what runs them.
+func (b *bench) autoscale(ctx context.Context, c *contender, fresh []workload, how scalers) error {
 	kind := "apiVersion: autoscaling.bellows.io/v1alpha1, kind: Autoscaler"
 	if c.isPeer {
 		kind = "apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler"
 	}
 	err := each(fresh, func(w workload) error {
 		return b.Apply(ctx, w.namespace, fmt.Sprintf(`{%s, metadata: {name: %s}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[2]s},
-  minReplicas: %d, maxReplicas: 4, metrics: [{type: Pods, pods: {metric: {name: load}, target: {type: AverageValue, averageValue: "%d"}}}]}}`, kind, w.name, podsEach, loadTarget))
+  minReplicas: %d, maxReplicas: 4, %s}}`, kind, w.name, podsEach, how.spec(w, c.isPeer)))
 	})
-	var before usage
-	if err := errors.Join(err, b.readCounters(ctx, &before)); err != nil {
+	if err != nil {
 		return err
 	}
-	if err := b.serve(ctx, c, loadRule, fresh[0].metricPath("load")); err != nil {
-		return err
-	}
-	if c.isPeer {
-		controller, err := b.StartControllers([]string{lab.StockHPA}, hpaPeriod)
-		if err != nil {
+	return b.untilSettled(ctx, len(fresh), func() error {
+		if err := b.serve(ctx, c, how.rules, how.path(fresh[0])); err != nil || !c.isPeer {
 			return err
 		}
+		controller, err := b.StartControllers([]string{lab.StockHPA}, hpaPeriod)
 		c.processes = append(c.processes, controller)
+		return err
+	})
+}
+
+// untilSettled runs start, and returns a period after so many autoscalers have had their status written.
+func (b *bench) untilSettled(ctx context.Context, count int, start func() error) error {
+	var before usage
+	if err := errors.Join(b.readCounters(ctx, &before), start()); err != nil {
+		return err
 	}
-	err = await(ctx, 5*time.Second, func(ctx context.Context) (bool, error) {
+	err := await(ctx, 5*time.Second, func(ctx context.Context) (bool, error) {
 		var now usage
 		err := b.readCounters(ctx, &now)
-		return now.since(before)[statusWrites] >= float64(len(fresh)), err
+		return now.since(before)[statusWrites] >= float64(count), err
 	})
-	return errors.Join(err, sleepUntil(ctx, time.Now().Add(2*hpaPeriod)))
+	return errors.Join(err, sleepUntil(ctx, time.Now().Add(hpaPeriod)))
 }
 
 // idle returns the cost of 15 s in which nothing needs scaling.
@@ -62,7 +80,7 @@ func (b *bench) idle(ctx context.Context, c *contender) (usage, error) {
 }
 
 // reactions doubles some workloads' load at random times, and returns how long each waited to be scaled.
-func (b *bench) reactions(ctx context.Context, l *load, some []workload) ([]time.Duration, error) {
+func (b *bench) reactions(ctx context.Context, double func(context.Context, ...workload) error, some []workload) ([]time.Duration, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var scaled sync.Map
@@ -79,9 +97,9 @@ func (b *bench) reactions(ctx context.Context, l *load, some []workload) ([]time
 	}
 	stepped, random := make([]time.Time, len(some)), rand.New(rand.NewPCG(1, 1))
 	for i, w := range some {
-		err := sleepUntil(ctx, time.Now().Add(time.Duration(random.Int64N(int64(4*hpaPeriod/steps)))))
+		err := sleepUntil(ctx, time.Now().Add(time.Duration(random.Int64N(int64(2*hpaPeriod/steps)))))
 		stepped[i] = time.Now()
-		if err := errors.Join(err, l.double(ctx, w)); err != nil {
+		if err := errors.Join(err, double(ctx, w)); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +118,10 @@ func (b *bench) reactions(ctx context.Context, l *load, some []workload) ([]time
 }
 
 // reset takes away the peer's HPAs, to which Autoscalers would yield, and undoes their work.
-func (b *bench) reset(ctx context.Context, all []workload) error {
+func (b *bench) reset(ctx context.Context, c *contender, all []workload) error {
+	if b.peer == "" || c.isPeer {
+		return nil
+	}
 	return each(all, func(w workload) error {
 		err := b.Client.AutoscalingV2().HorizontalPodAutoscalers(w.namespace).Delete(ctx, w.name, metav1.DeleteOptions{})
 		_, patchErr := b.Client.AppsV1().Deployments(w.namespace).Patch(ctx, w.name, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, podsEach), metav1.PatchOptions{})
@@ -108,29 +129,28 @@ func (b *bench) reset(ctx context.Context, all []workload) error {
 	})
 }
 
-func (b *bench) step(ctx context.Context) ([]figure, error) {
+// compareReactions has 1,000 workloads idle, and then doubles the load of some. supply makes their load while a trial runs.
+func (b *bench) compareReactions(ctx context.Context, supply func([]workload, trialWithLoad) error) (peer, bellows result, _ error) {
 	all := workloads(1000, podsEach)
 	if err := b.create(ctx, all, true); err != nil {
-		return nil, err
+		return peer, bellows, err
 	}
 	var some []workload
 	for _, i := range rand.New(rand.NewPCG(2, 2)).Perm(len(all))[:steps] {
 		some = append(some, all[i])
 	}
-	peer, bellows, err := b.compare(func(c *contender) (r result, _ error) {
-		if b.peer != "" && !c.isPeer {
-			if err := b.reset(ctx, all); err != nil {
-				return r, err
-			}
+	return b.compare(func(c *contender) (r result, _ error) {
+		if err := b.reset(ctx, c, all); err != nil {
+			return r, err
 		}
-		err := b.withLoad(ctx, all, func(ctx context.Context, l *load) (err error) {
-			if err := b.autoscale(ctx, c, all); err != nil {
+		err := supply(all, func(ctx context.Context, double func(context.Context, ...workload) error) (err error) {
+			if err := b.autoscale(ctx, c, all, onLoadRule); err != nil {
 				return err
 			}
 			if r.usage, err = b.idle(ctx, c); err != nil {
 				return err
 			}
-			waits, err := b.reactions(ctx, l, some)
+			waits, err := b.reactions(ctx, double, some)
 			if err == nil {
 				r.median, r.worst = quantile(waits, 0.5).Seconds(), quantile(waits, 1).Seconds()
 			}
@@ -138,16 +158,29 @@ func (b *bench) step(ctx context.Context) ([]figure, error) {
 		})
 		return r, err
 	})
-	figures := []figure{{"median seconds", peer.median, bellows.median, timesLess(5)}, {name: "worst of 100", reference: peer.worst, bellows: bellows.worst}}
-	return append(figures, idleFigures(peer, bellows, timesLess(3))...), err
 }
 
-func idleFigures(reference, bellows result, cpu goal) []figure {
-	figures := cpuFigures(reference.usage, bellows.usage, cpu)
+type trialWithLoad func(ctx context.Context, double func(context.Context, ...workload) error) error
+
+func (b *bench) step(ctx context.Context) ([]figure, error) {
+	peer, bellows, err := b.compareReactions(ctx, func(all []workload, trial trialWithLoad) error {
+		return b.withLoad(ctx, all, func(ctx context.Context, l *load) error { return trial(ctx, l.double) })
+	})
+	return append(reactionFigures(peer, bellows, timesLess(5)), idleFigures(peer, bellows, idleGoals{cpu: timesLess(3)})...), err
+}
+
+func reactionFigures(peer, bellows result, median goal) []figure {
+	return []figure{{"median seconds", peer.median, bellows.median, median}, {name: "worst of 100", reference: peer.worst, bellows: bellows.worst}}
+}
+
+type idleGoals struct{ cpu, queries, samples goal }
+
+func idleFigures(reference, bellows result, goals idleGoals) []figure {
+	figures := cpuFigures(reference.usage, bellows.usage, goals.cpu)
 	figures[0].name = "idle CPU-s per 15 s, all processes"
 	return append(figures,
-		figure{name: "queries per 15 s", reference: reference.usage[queries], bellows: bellows.usage[queries]},
-		figure{name: "samples read per 15 s", reference: reference.usage[samplesRead], bellows: bellows.usage[samplesRead]},
+		figure{"queries per 15 s", reference.usage[queries], bellows.usage[queries], goals.queries},
+		figure{"samples read per 15 s", reference.usage[samplesRead], bellows.usage[samplesRead], goals.samples},
 		figure{name: "status writes per 15 s", reference: reference.usage[statusWrites], bellows: bellows.usage[statusWrites]},
 	)
 }

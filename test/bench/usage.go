@@ -27,6 +27,9 @@ const (
 	prometheusCPU
 	apiServerCPU
 	queries
+	rangeQueries
+	// allAPIRequests are all that the API server answers or passes on.
+	allAPIRequests
 	samplesRead
 	// answering is the time that Prometheus spends on queries and lists, without its background work.
 	answering
@@ -72,6 +75,7 @@ func (b *bench) readCounters(ctx context.Context, into *usage) error {
 		return err
 	}
 	into[queries] = prometheus.Sum("prometheus_http_requests_total", "handler", "/api/v1/query")
+	into[rangeQueries] = prometheus.Sum("prometheus_http_requests_total", "handler", "/api/v1/query_range")
 	into[samplesRead] = prometheus.Sum("prometheus_engine_query_samples_total")
 	for _, handler := range []string{"query", "series", "labels", "label/:name/values"} {
 		into[answering] += prometheus.Sum("prometheus_http_request_duration_seconds_sum", "handler", "/api/v1/"+handler)
@@ -80,6 +84,7 @@ func (b *bench) readCounters(ctx context.Context, into *usage) error {
 	const requests = "apiserver_request_total"
 	into[apiRequests] = api.Sum(requests, "group", "", "resource", "pods", "verb", "LIST") + api.Sum(requests, "group", "", "resource", "pods", "verb", "GET") +
 		api.Sum(requests, "resource", "subjectaccessreviews") + api.Sum(requests, "resource", "tokenreviews")
+	into[allAPIRequests] = api.Sum(requests)
 	into[statusWrites] = api.Sum(requests, "resource", "autoscalers", "subresource", "status") + api.Sum(requests, "resource", "horizontalpodautoscalers", "subresource", "status")
 	return err
 }
@@ -113,13 +118,17 @@ func cpuSeconds(p *lab.Process) (float64, error) {
 	return stat.CPUTime(), err
 }
 
-func peakMiB(p *lab.Process) (float64, error) {
+func statusOf(p *lab.Process) (procfs.ProcStatus, error) {
 	proc, err := procfs.NewProc(p.PID())
 	if err != nil {
-		return 0, err
+		return procfs.ProcStatus{}, err
 	}
-	status, err := proc.NewStatus()
-	return float64(status.VmHWM) / (1 << 20), err
+	return proc.NewStatus()
+}
+
+func peakMiB(p *lab.Process) (float64, error) {
+	status, err := statusOf(p)
+	return float64(status.VmHWM) / mebibyte, err
 }
 
 // profile runs work again under Bellows's profiler, if profiles were asked for.

@@ -52,7 +52,9 @@ func Begin(ctx context.Context, set *ruleset.Set, key catalog.Key, namespace str
 		observerOf(ctx).Unlisted(ctx, set, key)
 		return nil, unlisted(set, key, err)
 	}
-	Note(ctx, StageRule, "%s gives %s from the series %s", binding.Rule, binding.Key, binding.Series)
+	if Observed(ctx) {
+		Note(ctx, StageRule, "%s gives %s from the series %s", binding.Rule, binding.Key, binding.Series)
+	}
 	r := &Reading{
 		Running:   set.Running(binding.Rule),
 		Request:   rules.Request{Series: binding.Series, Selector: selector, ObjectLabel: binding.ObjectLabel},

@@ -29,20 +29,23 @@ type Cluster struct {
 	// pollGate admits the reads of targets that no cache holds.
 	pollGate *fair.Gate
 	// sizing is nil if Resizers are off.
-	sizing *Sizing
+	sizing  *Sizing
+	changes *changeCounters
 }
 
 // New returns a cluster whose caches stop when ctx ends.
 func New(ctx context.Context, clients *Clients) *Cluster {
 	const pollsInAll, pollsForANamespace = 16, 4
+	changes := new(changeCounters)
 	return &Cluster{
+		changes:  changes,
 		Clients:  clients,
-		targets:  targetCaches(ctx, clients),
-		owners:   ownerCaches(ctx, clients),
+		targets:  targetCaches(ctx, clients, changes),
+		owners:   ownerCaches(ctx, clients, changes),
 		pollGate: fair.NewCappedGate(pollsInAll, pollsForANamespace),
 		pods: sync.OnceValue(func() *watchcache.Cache[*Pod] {
 			return watchcache.Start(ctx, clients.watching.CoreV1().Pods, watchcache.Options[*corev1.Pod, *Pod]{
-				Name: "pods", Trim: TrimPod, Merge: mergePods, IndexLabels: true,
+				Name: "pods", Trim: TrimPod, Merge: mergePods, IndexLabels: true, Changed: noting[*Pod](changes),
 			})
 		}),
 	}

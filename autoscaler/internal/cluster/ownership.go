@@ -49,7 +49,7 @@ type owned struct {
 	owner owner
 }
 
-func ownerCaches(ctx context.Context, clients *Clients) map[schema.GroupKind]func() *watchcache.Cache[owned] {
+func ownerCaches(ctx context.Context, clients *Clients, changes *changeCounters) map[schema.GroupKind]func() *watchcache.Cache[owned] {
 	caches := map[schema.GroupKind]func() *watchcache.Cache[owned]{}
 	for kind, resource := range ownerResources {
 		client := func(namespace string) metadata.ResourceInterface {
@@ -57,7 +57,7 @@ func ownerCaches(ctx context.Context, clients *Clients) map[schema.GroupKind]fun
 		}
 		caches[kind] = sync.OnceValue(func() *watchcache.Cache[owned] {
 			return watchcache.Start(ctx, client, watchcache.Options[*metav1.PartialObjectMetadata, owned]{
-				Name: resource.Resource,
+				Name: resource.Resource, Changed: noting[owned](changes),
 				Trim: func(object *metav1.PartialObjectMetadata) owned { return owned{object.UID, ownerOf(object)} },
 			})
 		})
@@ -73,10 +73,13 @@ type Pods struct {
 	Foreign []*Pod
 	// Owners are the objects between the target and its own pods.
 	Owners []types.UID
+	// Cached is true if a change to them will show in Changes.
+	Cached bool
 }
 
 // Pods returns the pods that match a target's selector.
 func (c *Cluster) Pods(ctx context.Context, t *Target) (Pods, error) {
+	isCached := c.pods().Err(ctx) == nil
 	matching, err := c.pods().Select(ctx, t.Namespace, t.Selector)
 	if err != nil {
 		return Pods{}, err
@@ -94,7 +97,9 @@ func (c *Cluster) Pods(ctx context.Context, t *Target) (Pods, error) {
 		}
 		return found, known && found.uid == of.uid
 	}
-	return o.sort(matching), nil
+	pods := o.sort(matching)
+	pods.Cached = isCached
+	return pods, nil
 }
 
 // verdict is whose a pod is.

@@ -43,6 +43,7 @@ type Sizing struct {
 	admission func() *admissionCaches
 	running   func() *runningCaches
 	vpas      func() *watchcache.Cache[*Neighbour]
+	changes   *changeCounters
 
 	nodesMu   sync.Mutex
 	nodes     Nodes
@@ -82,6 +83,7 @@ type ResizerListener func(key types.NamespacedName, r *Resizer)
 func NewSizing(ctx context.Context, clients *Clients) *Sizing {
 	return &Sizing{
 		Clients:   clients,
+		changes:   new(changeCounters),
 		admission: sync.OnceValue(func() *admissionCaches { return startAdmissionCaches(ctx, clients) }),
 		running:   sync.OnceValue(func() *runningCaches { return startRunningCaches(ctx, clients) }),
 		vpas: sync.OnceValue(func() *watchcache.Cache[*Neighbour] {
@@ -94,6 +96,7 @@ func NewSizing(ctx context.Context, clients *Clients) *Sizing {
 // Sizing returns the caches for this term's Resizers. From then on, Pods gives resized pods their original requests.
 func (c *Cluster) Sizing(ctx context.Context) *Sizing {
 	c.sizing = NewSizing(ctx, c.Clients)
+	c.sizing.changes = c.changes
 	return c.sizing
 }
 
@@ -108,6 +111,7 @@ func (s *Sizing) WatchResizers(ctx context.Context, idle string, listener Resize
 			if now == nil {
 				now = new(*Resizer)
 			}
+			s.changes.of(key.Namespace).Note()
 			listener(key, *now)
 		},
 	})

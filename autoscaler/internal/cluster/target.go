@@ -39,6 +39,8 @@ type Target struct {
 	SelectorText string
 	SelectorErr  error
 
+	// Cached is true if a change to the workload will show in Changes.
+	Cached bool
 	// readAt is when /scale was read; zero for a target from a cache.
 	readAt time.Time
 }
@@ -63,8 +65,14 @@ func NewTarget(resource schema.GroupResource, meta *metav1.ObjectMeta, replicas 
 // Expired returns the same reading, marked as due to be taken again.
 func (t *Target) Expired() *Target {
 	expired := *t
-	expired.readAt = time.Time{}
+	expired.readAt, expired.Cached = time.Time{}, false
 	return &expired
+}
+
+// NeedsPolling reports whether a target that no cache holds is due to be read again.
+func (t *Target) NeedsPolling() bool {
+	// A new custom resource has no selector until its controller has seen it, which is soon.
+	return !t.Cached && (t.SelectorErr != nil || time.Since(t.readAt) >= pollInterval)
 }
 
 // IsNewer reports whether one resourceVersion of an object is later than another.
@@ -145,8 +153,7 @@ func (c *Cluster) Target(ctx context.Context, namespace string, ref autoscalingv
 }
 
 func (c *Cluster) poll(ctx context.Context, namespace string, ref autoscalingv2.CrossVersionObjectReference, last *Target) (*Target, error) {
-	// A new custom resource has no selector until its controller has seen it, which is soon.
-	if last != nil && last.SelectorErr == nil && time.Since(last.readAt) < pollInterval {
+	if last != nil && !last.Cached && !last.NeedsPolling() {
 		return last, nil
 	}
 	release, err := c.pollGate.Enter(ctx, namespace)
@@ -157,19 +164,19 @@ func (c *Cluster) poll(ctx context.Context, namespace string, ref autoscalingv2.
 	return c.ReadTarget(ctx, namespace, ref)
 }
 
-func targetCaches(ctx context.Context, clients *Clients) map[schema.GroupResource]func() *watchcache.Cache[*Target] {
+func targetCaches(ctx context.Context, clients *Clients, changes *changeCounters) map[schema.GroupResource]func() *watchcache.Cache[*Target] {
 	caches := map[schema.GroupResource]func() *watchcache.Cache[*Target]{}
 	apps, core := clients.watching.AppsV1(), clients.watching.CoreV1()
-	cacheTargets(ctx, caches, deployments, apps.Deployments, func(w *appsv1.Deployment) workload {
+	cacheTargets(ctx, caches, changes, deployments, apps.Deployments, func(w *appsv1.Deployment) workload {
 		return workload{&w.ObjectMeta, w.Spec.Replicas, w.Spec.Selector}
 	})
-	cacheTargets(ctx, caches, statefulSets, apps.StatefulSets, func(w *appsv1.StatefulSet) workload {
+	cacheTargets(ctx, caches, changes, statefulSets, apps.StatefulSets, func(w *appsv1.StatefulSet) workload {
 		return workload{&w.ObjectMeta, w.Spec.Replicas, w.Spec.Selector}
 	})
-	cacheTargets(ctx, caches, replicaSets, apps.ReplicaSets, func(w *appsv1.ReplicaSet) workload {
+	cacheTargets(ctx, caches, changes, replicaSets, apps.ReplicaSets, func(w *appsv1.ReplicaSet) workload {
 		return workload{&w.ObjectMeta, w.Spec.Replicas, w.Spec.Selector}
 	})
-	cacheTargets(ctx, caches, replicationControllers, core.ReplicationControllers, func(w *corev1.ReplicationController) workload {
+	cacheTargets(ctx, caches, changes, replicationControllers, core.ReplicationControllers, func(w *corev1.ReplicationController) workload {
 		return workload{&w.ObjectMeta, w.Spec.Replicas, &metav1.LabelSelector{MatchLabels: w.Spec.Selector}}
 	})
 	return caches
@@ -190,14 +197,16 @@ type workload struct {
 }
 
 func cacheTargets[O watchcache.Object, L runtime.Object, C watchcache.Client[L]](
-	ctx context.Context, caches map[schema.GroupResource]func() *watchcache.Cache[*Target],
+	ctx context.Context, caches map[schema.GroupResource]func() *watchcache.Cache[*Target], changes *changeCounters,
 	resource schema.GroupResource, client func(string) C, common func(O) workload,
 ) {
 	trim := func(object O) *Target {
 		w := common(object)
-		return NewTarget(resource, w.meta, ptr.Deref(w.replicas, 1), metav1.FormatLabelSelector(w.selector))
+		target := NewTarget(resource, w.meta, ptr.Deref(w.replicas, 1), metav1.FormatLabelSelector(w.selector))
+		target.Cached = true
+		return target
 	}
 	caches[resource] = sync.OnceValue(func() *watchcache.Cache[*Target] {
-		return watchcache.Start[O, L](ctx, client, watchcache.Options[O, *Target]{Name: resource.Resource, Trim: trim})
+		return watchcache.Start[O, L](ctx, client, watchcache.Options[O, *Target]{Name: resource.Resource, Trim: trim, Changed: noting[*Target](changes)})
 	})
 }

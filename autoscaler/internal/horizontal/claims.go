@@ -36,6 +36,7 @@ func (r *registry) claim(s *scaler, target *cluster.Target) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	defer s.changes.Note()
 	r.release(s)
 	if target == nil || s.isGone() {
 		return

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 
@@ -40,6 +41,7 @@ type Cluster interface {
 	Target(ctx context.Context, namespace string, ref autoscalingv2.CrossVersionObjectReference, last *cluster.Target) (*cluster.Target, error)
 	ResourceOf(ref autoscalingv2.CrossVersionObjectReference) schema.GroupResource
 	Pods(ctx context.Context, t *cluster.Target) (cluster.Pods, error)
+	Changes(namespace string) *cluster.Changes
 	CheckCaches(ctx context.Context, kind string) error
 	GetScale(ctx context.Context, t *cluster.Target) (*cluster.Target, error)
 	PutScale(ctx context.Context, t *cluster.Target, replicas int32) (*cluster.Target, error)
@@ -75,6 +77,7 @@ type Controller struct {
 
 	passes, steps workqueue.TypedDelayingInterface[*scaler]
 	stepRequests  *rate.Limiter
+	timetable     *timetable
 	// histories and fits are the objectives' work in the background.
 	histories, fits workqueue.TypedDelayingInterface[*scaler]
 }
@@ -83,9 +86,11 @@ type Controller struct {
 func New(c Cluster, reader Reader, writer *status.Writer, options Options) *Controller {
 	namespace := func(s *scaler) string { return s.subject.Load().Namespace }
 	isUrgent := func(s *scaler) bool { return s.stepPriority() == urgentStep }
+	passes := fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace})
 	return &Controller{
 		options: options, cluster: c, reader: reader, writer: writer, registry: newRegistry(), clock: newClock(time.Now),
-		passes:       fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace}),
+		passes:       passes,
+		timetable:    &timetable{byTick: map[int64]*tickWaiters{}, onTick: passes.Add},
 		steps:        fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace, Urgent: isUrgent}),
 		histories:    fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace}),
 		fits:         fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace}),
@@ -102,6 +107,7 @@ func (c *Controller) Run(ctx context.Context) {
 	context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, endSteps) })
 
 	c.serveObjectives(ctx)
+	go wait.UntilWithContext(ctx, c.reportLatePasses, lateAfter/5)
 	// Passes write nothing themselves, so one that hangs need not delay the handover.
 	go fair.Workers[*scaler]{
 		Slots: passSlots, SlotTime: passSlotTime,
@@ -133,7 +139,7 @@ func (c *Controller) Changed(key cluster.Key, next *cluster.Subject, saved *clus
 	}
 	managed := key.Kind == v1alpha1.Kind || c.options.ManageHPAs
 	if s == nil {
-		s = newScaler()
+		s = newScaler(c.cluster.Changes(key.Namespace))
 		if managed {
 			c.manage(s, next, saved)
 		}

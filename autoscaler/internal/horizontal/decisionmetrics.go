@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
@@ -20,17 +19,17 @@ const (
 )
 
 var (
-	metricValue     = scalerGauge("metric_value", "A metric's reading, in the terms of its target.", "metric", "position")
-	metricTarget    = scalerGauge("metric_target", "Its target; absent while an objective sets the proposal.", "metric", "position")
-	metricProposal  = scalerGauge("metric_proposal", "The count that it asks for.", "metric", "position")
-	limitedReplicas = scalerGauge("limited_replicas", "The count after the last rule that changed the largest proposal.", "reason")
+	metricValue     = newScalerGauge("metric_value", "A metric's reading, in the terms of its target.", "metric", "position")
+	metricTarget    = newScalerGauge("metric_target", "Its target; absent while an objective sets the proposal.", "metric", "position")
+	metricProposal  = newScalerGauge("metric_proposal", "The count that it asks for.", "metric", "position")
+	limitedReplicas = newScalerGauge("limited_replicas", "The count after the last rule that changed the largest proposal.", "reason")
 
-	stepTime     = scalerGauge("step_timestamp_seconds", "When the last step was made, for which metric, and what limited it.", "metric", "reason")
-	stepFrom     = scalerGauge("step_from_replicas", "The count before that step.")
-	stepTo       = scalerGauge("step_to_replicas", "The count after it.")
-	stepValue    = scalerGauge("step_value", "The metric's reading at that step.")
-	stepTarget   = scalerGauge("step_target", "Its target then.")
-	stepProposal = scalerGauge("step_proposal", "The count that it asked for.")
+	stepTime     = newScalerGauge("step_timestamp_seconds", "When the last step was made, for which metric, and what limited it.", "metric", "reason")
+	stepFrom     = newScalerGauge("step_from_replicas", "The count before that step.")
+	stepTo       = newScalerGauge("step_to_replicas", "The count after it.")
+	stepValue    = newScalerGauge("step_value", "The metric's reading at that step.")
+	stepTarget   = newScalerGauge("step_target", "Its target then.")
+	stepProposal = newScalerGauge("step_proposal", "The count that it asked for.")
 )
 
 // decided is a decision and the policy that gave it. Neither changes.
@@ -45,9 +44,6 @@ type madeStep struct {
 	decided
 }
 
-// gauge sends one of a scaler's series.
-type gauge func(desc *prometheus.Desc, value float64, labels ...string)
-
 func (d decided) metricName(i int) string { return fmt.Sprintf("%.100s", d.policy.Metrics[i].String()) }
 
 // limitedBy returns the last rule that changed the count, or "".
@@ -59,7 +55,7 @@ func (d decided) limitedBy() string {
 }
 
 // collectMetric leaves out the value and the proposal of a metric that failed, since missing data is never a zero.
-func (d decided) collectMetric(set gauge, i int, value, target, proposal *prometheus.Desc, labels ...string) {
+func (d decided) collectMetric(set setGauge, i int, value, target, proposal *scalerGauge, labels ...string) {
 	m, p := &d.policy.Metrics[i], &d.decision.Proposals[i]
 	unit := 1000.0
 	if m.TargetType == autoscalingv2.UtilizationMetricType {
@@ -74,7 +70,7 @@ func (d decided) collectMetric(set gauge, i int, value, target, proposal *promet
 	}
 }
 
-func (d decided) collect(set gauge) {
+func (d decided) collect(set setGauge) {
 	for i := range min(len(d.decision.Proposals), mostExportedMetrics) {
 		d.collectMetric(set, i, metricValue, metricTarget, metricProposal, d.metricName(i), strconv.Itoa(i+1))
 	}
@@ -84,7 +80,7 @@ func (d decided) collect(set gauge) {
 }
 
 // collect exports the step itself, because the decision that caused it is usually gone by the next scrape.
-func (s *madeStep) collect(set gauge) {
+func (s *madeStep) collect(set setGauge) {
 	if time.Since(s.Time.Time) > stepExportedFor {
 		return
 	}

@@ -22,6 +22,8 @@ type memory struct {
 	stepper *decide.Stepper
 	// clockOffset is the clock's offset as the stepper knows it.
 	clockOffset time.Duration
+	// view is nil if the last pass left none that can be used again.
+	view *view
 	// pods is how many the last pass counted.
 	pods int
 	// objective is nil unless the stepper has a model.

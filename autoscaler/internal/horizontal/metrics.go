@@ -3,6 +3,7 @@ package horizontal
 import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	dto "github.com/prometheus/client_model/go"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 )
@@ -27,26 +28,19 @@ var (
 	})
 	queueLength = prometheus.NewDesc("bellows_autoscaler_queue_length", "Autoscalers that wait for their turn.", []string{"queue"}, nil)
 
-	currentReplicas = scalerGauge("current_replicas", "The target's replica count.")
-	desiredReplicas = scalerGauge("desired_replicas", "The count last decided on.")
-	minReplicas     = scalerGauge("min_replicas", "The minimum in force.")
-	maxReplicas     = scalerGauge("max_replicas", "The maximum in force.")
-	failingMetrics  = scalerGauge("failing_metrics", "Metrics that cannot be read.")
-	conditionHolds  = scalerGauge("condition", "1 if a condition is True, 0 if False.", "condition", "reason")
+	currentReplicas = newScalerGauge("current_replicas", "The target's replica count.")
+	desiredReplicas = newScalerGauge("desired_replicas", "The count last decided on.")
+	minReplicas     = newScalerGauge("min_replicas", "The minimum in force.")
+	maxReplicas     = newScalerGauge("max_replicas", "The maximum in force.")
+	failingMetrics  = newScalerGauge("failing_metrics", "Metrics that cannot be read.")
+	conditionHolds  = newScalerGauge("condition", "1 if a condition is True, 0 if False.", "condition", "reason")
 )
-
-func scalerGauge(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("bellows_autoscaler_"+name, help, append([]string{"namespace", "name", "kind"}, labels...), nil)
-}
 
 // Describe makes the controller a prometheus.Collector.
 func (c *Controller) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{
-		queueLength, currentReplicas, desiredReplicas, minReplicas, maxReplicas, failingMetrics, conditionHolds,
-		expectedLoad, headroom, startupSeconds, budgetSpent, savedRatio,
-		metricValue, metricTarget, metricProposal, limitedReplicas, stepTime, stepFrom, stepTo, stepValue, stepTarget, stepProposal,
-	} {
-		out <- desc
+	out <- queueLength
+	for _, g := range scalerGauges {
+		out <- g.desc
 	}
 }
 
@@ -57,17 +51,15 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 	} {
 		out <- prometheus.MustNewConstMetric(queueLength, prometheus.GaugeValue, float64(length), queue)
 	}
+	all := &scrape{out, map[[2]string]*dto.LabelPair{}}
 	for _, s := range c.registry.managed() {
-		s.collect(out)
+		s.collect(all)
 	}
 }
 
-func (s *scaler) collect(out chan<- prometheus.Metric) {
+func (s *scaler) collect(into *scrape) {
 	subject, status := s.subject.Load(), s.reporter.Latest()
-	var set gauge = func(desc *prometheus.Desc, value float64, labels ...string) {
-		labels = append([]string{subject.Namespace, subject.Name, subject.Kind}, labels...)
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	}
+	set := into.setterFor(subject)
 	// A count that was not read is not a zero.
 	if status.History != nil || status.CurrentReplicas > 0 {
 		set(currentReplicas, float64(status.CurrentReplicas))
@@ -77,7 +69,7 @@ func (s *scaler) collect(out chan<- prometheus.Metric) {
 	set(maxReplicas, float64(ptr.Deref(status.MaxReplicas, subject.Spec.MaxReplicas)))
 	set(failingMetrics, float64(s.reporter.FailingMetrics()))
 	if status.Objective != nil {
-		collectObjective(status.Objective, func(desc *prometheus.Desc, value float64) { set(desc, value) })
+		collectObjective(status.Objective, set)
 	}
 	for _, condition := range status.Conditions {
 		var holds float64

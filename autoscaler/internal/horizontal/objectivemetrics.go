@@ -13,22 +13,22 @@ var (
 		Buckets: []float64{.05, .1, .25, 1, 5},
 	})
 
-	expectedLoad   = scalerGauge("objective_expected_load", "The forecast of the highest load before a new pod could serve.")
-	headroom       = scalerGauge("objective_headroom", "The load that pods are kept for on top of the forecast.")
-	startupSeconds = scalerGauge("objective_startup_seconds", "The start-up time in use, given or learned.")
-	budgetSpent    = scalerGauge("objective_budget_spent_ratio", "The share of a week's allowed unserved demand that has been used.")
-	savedRatio     = scalerGauge("objective_dry_run_saved_ratio", "The share of the last week's replica-hours that would have been saved.")
+	expectedLoad   = newScalerGauge("objective_expected_load", "The forecast of the highest load before a new pod could serve.")
+	headroom       = newScalerGauge("objective_headroom", "The load that pods are kept for on top of the forecast.")
+	startupSeconds = newScalerGauge("objective_startup_seconds", "The start-up time in use, given or learned.")
+	budgetSpent    = newScalerGauge("objective_budget_spent_ratio", "The share of a week's allowed unserved demand that has been used.")
+	savedRatio     = newScalerGauge("objective_dry_run_saved_ratio", "The share of the last week's replica-hours that would have been saved.")
 )
 
-func collectObjective(status *v1alpha1.ObjectiveStatus, gauge func(*prometheus.Desc, float64)) {
-	gauge(startupSeconds, status.Startup.Seconds())
+func collectObjective(status *v1alpha1.ObjectiveStatus, set setGauge) {
+	set(startupSeconds, status.Startup.Seconds())
 	if status.ExpectedLoad != nil && status.Headroom != nil {
 		// Reading a Quantity can change its cached form, and status is shared.
-		gauge(expectedLoad, new(status.ExpectedLoad.DeepCopy()).AsApproximateFloat64())
-		gauge(headroom, new(status.Headroom.DeepCopy()).AsApproximateFloat64())
+		set(expectedLoad, new(status.ExpectedLoad.DeepCopy()).AsApproximateFloat64())
+		set(headroom, new(status.Headroom.DeepCopy()).AsApproximateFloat64())
 	}
 	if status.BudgetSpentPercent != nil {
-		gauge(budgetSpent, float64(*status.BudgetSpentPercent)/100)
+		set(budgetSpent, float64(*status.BudgetSpentPercent)/100)
 	}
 	if status.Account == nil || !status.Account.DryRun {
 		return
@@ -39,6 +39,6 @@ func collectObjective(status *v1alpha1.ObjectiveStatus, gauge func(*prometheus.D
 		ran += day.ActualReplicaSeconds
 	}
 	if ran > 0 {
-		gauge(savedRatio, 1-float64(wanted)/float64(ran))
+		set(savedRatio, 1-float64(wanted)/float64(ran))
 	}
 }

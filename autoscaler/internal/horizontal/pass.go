@@ -8,7 +8,6 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
-	"github.com/bellows-k8s/bellows/autoscaler/internal/observe"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/status"
 	"github.com/bellows-k8s/bellows/internal/tick"
 )
@@ -32,25 +31,34 @@ func (c *Controller) passAfter(s *scaler, wait time.Duration) {
 func (c *Controller) runPass(ctx context.Context, s *scaler) {
 	now, asked, version := time.Now(), s.passAsked.Swap(false), s.subject.Load()
 	if !asked && now.Before(s.ticks.due) {
-		c.passes.AddAfter(s, s.ticks.due.Sub(now))
+		c.timetable.await(s)
 		return
 	}
 	if asked {
 		s.ticks.setPeriod(version.policy)
 	}
 	passCtx := tick.With(ctx, s.ticks.begin(now, asked))
-	// A pass that waits for its metrics can say so only from aside.
-	late := time.AfterFunc(time.Until(s.ticks.due.Add(lateAfter)), func() {
-		s.inTurn(ctx, func() {
-			s.lateAt = time.Now()
-			s.reporter.ReportLate(latePass, c.now(s))
-		})
-	})
+	s.passIsLateAt.Store(int64(s.ticks.due.Add(lateAfter).Sub(c.clock.started)))
 	c.guard(ctx, s, func() { c.pass(passCtx, s, version) })
-	late.Stop()
-	lagSeconds.Observe(time.Since(s.ticks.due).Seconds())
+	s.passIsLateAt.Store(0)
+	now = time.Now()
+	lagSeconds.Observe(now.Sub(s.ticks.due).Seconds())
 	s.ticks.setPeriod(version.policy)
-	c.passes.AddAfter(s, s.ticks.scheduleNext(time.Now()))
+	s.ticks.scheduleNext(now)
+	c.timetable.await(s)
+}
+
+// reportLatePasses speaks for the passes that are still waiting for their metrics, and so cannot say so themselves.
+func (c *Controller) reportLatePasses(ctx context.Context) {
+	now := int64(time.Since(c.clock.started))
+	c.registry.each(func(s *scaler) {
+		if at := s.passIsLateAt.Load(); at != 0 && at <= now && s.passIsLateAt.CompareAndSwap(at, 0) {
+			go s.inTurn(ctx, func() {
+				s.lateAt = time.Now()
+				s.reporter.ReportLate(latePass, c.now(s))
+			})
+		}
+	})
 }
 
 func (c *Controller) pass(ctx context.Context, s *scaler, version *subject) {
@@ -59,49 +67,62 @@ func (c *Controller) pass(ctx context.Context, s *scaler, version *subject) {
 		return
 	}
 	o := &status.Outcome{Subject: version.Subject, Policy: version.policy}
+	var v *view
 	var needsMetrics bool
-	if !s.inTurn(ctx, func() { needsMetrics = c.readTarget(ctx, s, version, o) }) {
+	if !s.inTurn(ctx, func() {
+		v = c.currentView(ctx, s, version)
+		needsMetrics = c.readTarget(ctx, s, version, v, o)
+	}) {
 		return
 	}
 	var readings []decide.Reading
-	var pods []*cluster.Pod
-	if needsMetrics {
-		readings, pods = c.readMetrics(ctx, s, version, o)
+	if needsMetrics && c.readPods(ctx, version, v, o) {
+		start := time.Now()
+		readings = c.reader.Read(ctx, o.Policy, v.workload)
+		s.ticks.noteWait(time.Since(start))
 	}
 	s.inTurn(ctx, func() {
 		if readings != nil {
-			s.notePods(pods)
+			s.notePods(v)
 		}
 		c.conclude(s, o, readings)
 	})
 }
 
 // readTarget sets the outcome's target and what blocks it, and reports whether the metrics are needed.
-func (c *Controller) readTarget(ctx context.Context, s *scaler, version *subject, o *status.Outcome) bool {
+func (c *Controller) readTarget(ctx context.Context, s *scaler, version *subject, v *view, o *status.Outcome) bool {
 	if version.err != nil {
 		o.Stop = status.Blocked{Reason: status.InvalidSpec, Message: version.err.Error()}
 		return false
 	}
-	target, err := c.cluster.Target(ctx, version.Namespace, version.Spec.ScaleTargetRef, s.target)
-	if err != nil {
-		c.registry.claim(s, nil)
-		o.Stop = status.Blocked{Reason: status.FailedGetScale, Message: "spec.scaleTargetRef: " + err.Error()}
-		return false
+	if v.target == nil {
+		if err := c.findTarget(ctx, s, version, v); err != nil {
+			o.Stop = status.Blocked{Reason: status.FailedGetScale, Message: "spec.scaleTargetRef: " + err.Error()}
+			return false
+		}
 	}
-	o.Target, o.Standby = target, c.standby(ctx, version, target)
-	c.see(s, o, target)
+	o.Target, o.Standby = v.target, v.standby
+	c.see(s, o, v.target)
 	now := c.now(s)
 	s.stepper.StandBy(o.Standby.IsSet(), now)
-	if o.Standby.IsSet() || target.SelectorErr != nil {
-		c.registry.claim(s, nil)
-	} else {
-		c.registry.claim(s, target)
-	}
 	if o.Standby.Reason == status.Paused {
 		o.Stop = o.Standby
 		return false
 	}
 	return s.stepper.NeedsMetrics(now)
+}
+
+// findTarget fills in a new view's target, and claims its pods if the scaler may act on them.
+func (c *Controller) findTarget(ctx context.Context, s *scaler, version *subject, v *view) error {
+	target, err := c.cluster.Target(ctx, version.Namespace, version.Spec.ScaleTargetRef, s.target)
+	if err == nil {
+		v.target, v.standby = target, c.standby(ctx, version, target)
+	}
+	if err != nil || v.standby.IsSet() || target.SelectorErr != nil {
+		target = nil
+	}
+	c.registry.claim(s, target)
+	return err
 }
 
 // standby returns why a subject must not scale, if it must not.
@@ -126,40 +147,36 @@ func (c *Controller) standby(ctx context.Context, version *subject, target *clus
 	return status.Blocked{}
 }
 
-// readMetrics returns a reading for each metric and the pods counted, or sets the outcome's Stop.
-func (c *Controller) readMetrics(ctx context.Context, s *scaler, version *subject, o *status.Outcome) ([]decide.Reading, []*cluster.Pod) {
+// readPods fills in a new view's pods. If it reports false it has set the outcome's Stop.
+func (c *Controller) readPods(ctx context.Context, version *subject, v *view, o *status.Outcome) bool {
 	if o.Target.SelectorErr != nil {
 		o.Stop = status.Blocked{Reason: status.InvalidSelector, Message: o.Target.SelectorErr.Error()}
-		return nil, nil
+		return false
 	}
-	pods, podsErr := c.cluster.Pods(ctx, o.Target)
-	if other := c.registry.overlapping(version, o.Target.UID, pods); other != nil && !o.Standby.IsSet() {
-		message := fmt.Sprintf("pods that match %s are also scaled by %s %s", o.Target.SelectorText, other.Kind, other.Name)
-		o.Stop = status.Blocked{Reason: status.AmbiguousSelector, Message: message}
-		return nil, nil
-	}
-	o.Foreign = pods.Foreign
-	workload := observe.Workload{Namespace: version.Namespace, Selector: o.Target.Selector, PodsErr: podsErr}
-	workload.Pods = make([]*decide.Pod, len(pods.Counted))
-	for i, pod := range pods.Counted {
-		workload.Pods[i] = &pod.Pod
-		if pod.Unschedulable && !pod.Deleting {
-			o.Unschedulable++
+	if !v.hasPods() {
+		pods, err := c.cluster.Pods(ctx, o.Target)
+		if other := c.registry.overlapping(version, o.Target.UID, pods); other != nil && !o.Standby.IsSet() {
+			message := fmt.Sprintf("pods that match %s are also scaled by %s %s", o.Target.SelectorText, other.Kind, other.Name)
+			o.Stop = status.Blocked{Reason: status.AmbiguousSelector, Message: message}
+			return false
 		}
+		v.setPods(pods, err)
 	}
-	start := time.Now()
-	readings := c.reader.Read(ctx, o.Policy, workload)
-	s.ticks.noteWait(time.Since(start))
-	return readings, pods.Counted
+	o.Foreign, o.Unschedulable = v.foreign, v.unschedulable
+	return true
 }
 
-// notePods has a target that no cache holds read again when its pods come or go, as when it is scaled by hand.
-func (s *scaler) notePods(pods []*cluster.Pod) {
-	if len(pods) != s.pods {
-		s.pods, s.target = len(pods), s.target.Expired()
+// notePods keeps a view for the next pass. It has a target that no cache holds read again when its pods come or go,
+// as when it is scaled by hand.
+func (s *scaler) notePods(v *view) {
+	if len(v.pods) != s.pods {
+		s.pods, s.target = len(v.pods), s.target.Expired()
 	}
 	if s.objective != nil {
-		s.objective.seePods(pods)
+		s.objective.seePods(v.pods)
+	}
+	if v.isLasting() {
+		s.view = v
 	}
 }
 

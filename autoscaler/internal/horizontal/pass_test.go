@@ -152,6 +152,12 @@ func TestASteadyAutoscalerWritesNothing(t *testing.T) {
 		web := w.add("shop/web", 2, specOf(t, ""))
 		w.lead()
 		w.run(10*time.Minute + time.Second)
-		assert.Equal(t, [calls]int{readCache: 301, readMetric: 301, putStatus: 1}, w.snapshot(web).calls)
+		made := w.snapshot(web).calls
+		assert.Equal(t, [calls]int{readCache: made[readCache], readMetric: 301, putStatus: 1}, made)
+		assert.InDelta(t, 16, made[readCache], 6, "the caches are read only when a view has expired")
+
+		w.scaleByHand(web, 5)
+		w.run(2 * time.Second)
+		assert.EqualValues(t, 5, w.snapshot(web).status.CurrentReplicas, "a change is seen at the next tick")
 	})
 }

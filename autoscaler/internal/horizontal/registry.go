@@ -58,6 +58,7 @@ func (r *registry) put(s *scaler, next *subject) {
 	}
 	r.scalers[next.Key] = s
 	r.byTarget[targetKey(next)] = append(r.byTarget[targetKey(next)], s)
+	s.changes.Note()
 }
 
 func (r *registry) remove(s *scaler) {
@@ -68,17 +69,25 @@ func (r *registry) remove(s *scaler) {
 	delete(r.scalers, last.Key)
 	unlist(r.byTarget, targetKey(last), s)
 	r.release(s)
+	s.changes.Note()
+}
+
+// each calls visit, which must not block, with every scaler.
+func (r *registry) each(visit func(*scaler)) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, s := range r.scalers {
+		visit(s)
+	}
 }
 
 // managed returns the scalers that this controller runs, in no fixed order.
 func (r *registry) managed() (scalers []*scaler) {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	for _, s := range r.scalers {
+	r.each(func(s *scaler) {
 		if s.isManaged() {
 			scalers = append(scalers, s)
 		}
-	}
+	})
 	return scalers
 }
 

@@ -27,6 +27,10 @@ type scaler struct {
 	passAsked  atomic.Bool
 	wantedStep atomic.Int32
 
+	// passIsLateAt is when the pass under way will be late, counted from the clock's start, or zero.
+	passIsLateAt atomic.Int64
+	// changes counts those in the namespace.
+	changes *cluster.Changes
 	// These are for scrapes, which read only an outcome's policy and decision.
 	lastOutcome atomic.Pointer[status.Outcome]
 	lastStep    atomic.Pointer[madeStep]
@@ -38,7 +42,9 @@ type scaler struct {
 	memory
 }
 
-func newScaler() *scaler { return &scaler{turn: semaphore.NewWeighted(1)} }
+func newScaler(changes *cluster.Changes) *scaler {
+	return &scaler{changes: changes, turn: semaphore.NewWeighted(1)}
+}
 
 func (s *scaler) isGone() bool    { return s.gone.Load() }
 func (s *scaler) isManaged() bool { return s.reporter != nil }

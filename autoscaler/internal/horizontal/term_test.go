@@ -106,6 +106,9 @@ func (t *term) Target(_ context.Context, namespace string, ref autoscalingv2.Cro
 	// A new leader's cache starts from a current list.
 	if !f.stale || last == nil {
 		l.cached = l.target
+	} else {
+		// The cache has yet to catch up.
+		t.changes.Note()
 	}
 	if last != nil && cluster.IsNewer(last.ResourceVersion, l.cached.ResourceVersion) {
 		return last, nil
@@ -118,8 +121,10 @@ func (t *term) ResourceOf(autoscalingv2.CrossVersionObjectReference) schema.Grou
 }
 
 func (t *term) Pods(context.Context, *cluster.Target) (cluster.Pods, error) {
-	return cluster.Pods{}, nil
+	return cluster.Pods{Cached: true}, nil
 }
+
+func (t *term) Changes(string) *cluster.Changes { return &t.changes }
 
 func (t *term) CheckCaches(context.Context, string) (err error) {
 	t.locked(func() { err = t.cacheErr })

@@ -18,6 +18,8 @@ type ticks struct {
 	period time.Duration
 	// waits are how long the metrics took in the last two passes.
 	waits [2]time.Duration
+	// waitsWith is the timetable's.
+	waitsWith *tickWaiters
 }
 
 // begin returns the tick of a pass that starts now. One that was asked for wants answers no older than itself.

@@ -32,6 +32,7 @@ func TestMain(m *testing.M) {
 
 // world is a cluster in memory on a fake clock, with the real controller and status writer running on it.
 type world struct {
+	changes cluster.Changes
 	t       *testing.T
 	options Options
 
@@ -127,7 +128,9 @@ func (w *world) nextVersion() string {
 func (w *world) setCount(l *workload, replicas int32) {
 	next := *l.target
 	next.Replicas, next.ResourceVersion = replicas, w.nextVersion()
+	next.Cached = true
 	l.target = &next
+	w.changes.Note()
 	if len(l.counts) == 0 || l.counts[len(l.counts)-1] != replicas {
 		l.counts = append(l.counts, replicas)
 	}

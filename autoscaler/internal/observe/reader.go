@@ -25,6 +25,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/quantity"
 	"github.com/bellows-k8s/bellows/internal/apiresources"
+	"github.com/bellows-k8s/bellows/internal/route"
 )
 
 // Metrics is the three metrics APIs.
@@ -55,6 +56,8 @@ type Workload struct {
 	Namespace string
 	Selector  labels.Selector
 	Pods      []*decide.Pod
+	// Selected has the names of all the pods that match the selector, in order, also those of other workloads.
+	Selected []string
 	// PodsErr fails the metrics that depend on the pods.
 	PodsErr error
 }
@@ -97,6 +100,9 @@ func (r *Reader) api(m *decide.Metric) Metrics {
 
 // Read returns a reading for each of a policy's metrics. A panic in any of them reaches the caller.
 func (r *Reader) Read(ctx context.Context, policy *decide.Policy, w Workload) []decide.Reading {
+	if len(policy.Metrics) == 1 {
+		return []decide.Reading{r.read(ctx, policy, &policy.Metrics[0], w)}
+	}
 	readings := make([]decide.Reading, len(policy.Metrics))
 	panics := make(chan string, len(readings)-1)
 	var others sync.WaitGroup
@@ -133,6 +139,9 @@ func (r *Reader) read(ctx context.Context, policy *decide.Policy, m *decide.Metr
 	}
 	if len(w.Pods) == 0 {
 		return policy.ReadPods(m, nil, nil, time.Now())
+	}
+	if local, ok := r.local.(podRouter); ok && !m.IsResource() && local.Route(ctx, w.Namespace, podsMetric(m)) == route.Local {
+		return readLocalPods(ctx, local, policy, m, w)
 	}
 	read := r.Samples
 	if m.IsResource() && !r.isLocal(m) {
@@ -188,8 +197,7 @@ func (r *Reader) Samples(ctx context.Context, m *decide.Metric, w Workload) (map
 			addSample(samples, m, &pods[i])
 		}
 	} else {
-		info := provider.CustomMetricInfo{GroupResource: corev1.Resource("pods"), Namespaced: true, Metric: m.Name}
-		list, err := r.api(m).GetMetricBySelector(ctx, w.Namespace, w.Selector, info, m.Selector)
+		list, err := r.api(m).GetMetricBySelector(ctx, w.Namespace, w.Selector, podsMetric(m), m.Selector)
 		if err != nil {
 			return nil, err
 		}

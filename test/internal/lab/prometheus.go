@@ -84,7 +84,12 @@ func (l *Lab) StartPrometheus(ctx context.Context, options PrometheusOptions) (_
 // Scrape has Prometheus scrape some addresses from now on, in place of any others. VictoriaMetrics does not.
 func (p *Prometheus) Scrape(job string, interval time.Duration, addresses ...string) error {
 	const config = `scrape_configs: [{job_name: %s, scrape_interval: %s, honor_labels: true, static_configs: [{targets: ["%s"]}]}]`
-	err := os.WriteFile(p.configPath, fmt.Appendf(nil, config, job, interval, strings.Join(addresses, `", "`)), 0o600)
+	return p.Configure(fmt.Sprintf(config, job, interval, strings.Join(addresses, `", "`)))
+}
+
+// Configure replaces Prometheus's configuration.
+func (p *Prometheus) Configure(config string) error {
+	err := os.WriteFile(p.configPath, []byte(config), 0o600)
 	p.Signal(syscall.SIGHUP)
 	return err
 }

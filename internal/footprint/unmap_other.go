@@ -1,0 +1,6 @@
+//go:build !linux
+
+package footprint
+
+// UnmapStartUpCode does nothing here.
+func UnmapStartUpCode() {}
