@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -105,7 +106,12 @@ func (b *bench) serve(ctx context.Context, c *contender, rules, path string) err
 	if err := c.adapter.AwaitReady(ctx); err != nil {
 		return err
 	}
-	if err := b.Register(ctx, c.adapter.Port, lab.CustomV1beta1, lab.External); err != nil {
+	// The peer serves only the APIs that it has rules for.
+	api := lab.CustomV1beta1
+	if strings.HasPrefix(path, "/apis/external.") {
+		api = lab.External
+	}
+	if err := b.Register(ctx, c.adapter.Port, api); err != nil {
 		return err
 	}
 	return await(ctx, 200*time.Millisecond, func(ctx context.Context) (bool, error) { return lab.Get(ctx, b.Config, path).Err() == nil, nil })
