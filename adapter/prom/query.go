@@ -99,14 +99,30 @@ func fetch[Data any](ctx context.Context, c *Client, endpoint string, params url
 	})
 }
 
+// instantData is the data of an instant query's reply. Data that is null or absent is an empty result.
+type instantData struct {
+	ResultType string    `json:"resultType"`
+	Result     rowStream `json:"result"`
+	wasSent    bool
+}
+
+// UnmarshalJSONFrom is not called for null.
+func (d *instantData) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	type fields instantData
+	d.wasSent = true
+	return json.UnmarshalDecode(in, (*fields)(d))
+}
+
 // rowStream hands on each row of an instant query's result as it is decoded.
 type rowStream struct {
 	visit        func(Sample)
 	lacksANumber bool
+	wasRead      bool
 }
 
 // UnmarshalJSONFrom goes by the first element, since the result's type may come after the result.
 func (s *rowStream) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	s.wasRead = true
 	if in.PeekKind() != '[' {
 		return json.UnmarshalDecode(in, new([]Sample))
 	}
@@ -154,15 +170,16 @@ func (c *Client) Query(ctx context.Context, query string, at time.Time) (result 
 func (c *Client) QueryEach(ctx context.Context, query string, at time.Time, visit func(Sample)) (isScalar bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
-	data := struct {
-		ResultType string    `json:"resultType"`
-		Result     rowStream `json:"result"`
-	}{ResultType: "vector", Result: rowStream{visit: visit}}
+	data := instantData{Result: rowStream{visit: visit}}
 	err := fetch(ctx, c, "query", url.Values{"query": {query}, "time": {timestamp(at)}}, &data)
 	var hint string
 	switch {
 	case err != nil:
 		return false, err
+	case !data.wasSent:
+		return false, nil
+	case !data.Result.wasRead:
+		hint = "it has no result"
 	case data.ResultType != "vector" && data.ResultType != "scalar":
 		hint = fmt.Sprintf("it is a %.20q, and a rule needs an instant vector", data.ResultType)
 	case data.Result.lacksANumber:

@@ -103,6 +103,10 @@ func TestQueryResultTypes(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, math.IsNaN(result.Samples[0].Point.Value))
 
+	for _, incomplete := range []string{`{}`, `{"resultType":"vector"}`, `{"result":[]}`} {
+		_, err = query(incomplete)
+		assert.Equal(t, BadReply, reasonOf(t, err), incomplete)
+	}
 	_, err = query(`{"resultType":"matrix","result":[]}`)
 	assert.ErrorContains(t, err, "a rule needs an instant vector")
 	_, err = query(`{"resultType":"vector","result":[{"metric":{},"histogram":[1,{"count":"1"}]}]}`)

@@ -131,7 +131,7 @@ func (s *Scenario) chooseMetric(metrics []decide.Metric) error {
 	case !dividesAmongPods(&s.metric):
 		return fmt.Errorf("cannot model %q: its target is a Value, as for a latency, and a trace cannot tell how that "+
 			"would change with more pods; only Pods and Resource metrics and AverageValue targets divide among pods", &s.metric)
-	case soundsLikeLatency.MatchString(s.metric.Name):
+	case s.IsLatency():
 		s.notes = append(s.notes, fmt.Sprintf("%s is treated as load that divides among pods. If it is a latency, these figures mean nothing.", &s.metric))
 	}
 	if others = append(append(others, names[:s.index]...), names[s.index+1:]...); len(others) > 0 {
@@ -140,6 +140,9 @@ func (s *Scenario) chooseMetric(metrics []decide.Metric) error {
 	}
 	return nil
 }
+
+// IsLatency reports whether the metric's name suggests a latency, which does not divide among pods.
+func (s *Scenario) IsLatency() bool { return soundsLikeLatency.MatchString(s.metric.Name) }
 
 func dividesAmongPods(m *decide.Metric) bool { return m.TargetType != autoscalingv2.ValueMetricType }
 

@@ -68,6 +68,8 @@ func (f *adapterFlags) adapterOptions(kube *rest.Config) (_ adapter.Options, err
 		return options, errors.New("--prometheus-client-tls-cert-file and --prometheus-client-tls-key-file go together")
 	}
 	backend.HTTP = config.DefaultHTTPClientConfig
+	// Through the API server each request has the user's own token, which a redirect must not take elsewhere.
+	backend.HTTP.FollowRedirects = backend.Kube == nil
 	backend.HTTP.TLSConfig = config.TLSConfig{CAFile: f.caFile, CertFile: f.certFile, KeyFile: f.keyFile}
 	// With a CA file prometheus-adapter goes direct, and clusters that set a proxy rely on that.
 	backend.HTTP.ProxyFromEnvironment = f.caFile == ""

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -81,4 +82,20 @@ func TestCheckPassesSoundManifestsButNotAnEmptyFolder(t *testing.T) {
 	require.NoError(t, err, out)
 	_, _, err = runOffline(t, newCheckCommand(), "", t.TempDir())
 	assert.ErrorContains(t, err, "has no rules, HPA, Autoscaler or Resizer to check")
+}
+
+func TestCheckFollowsLinkedFoldersAndPassesOverAKustomization(t *testing.T) {
+	folder := t.TempDir()
+	kustomization := filepath.Join(folder, "kustomization.yaml")
+	require.NoError(t, os.WriteFile(kustomization, []byte("resources: [web.yaml]\n"), 0o600))
+	out, _, err := runOffline(t, newCheckCommand(), "", kustomization, webManifest, "--strict")
+	require.NoError(t, err, out)
+
+	base, err := filepath.Abs("testdata/check/base")
+	require.NoError(t, err)
+	require.NoError(t, os.Symlink(base, filepath.Join(folder, "base")))
+	require.NoError(t, os.Symlink(folder, filepath.Join(folder, "loop")))
+	out, _, err = runOffline(t, newCheckCommand(), "", folder)
+	require.ErrorIs(t, err, errNegative)
+	assert.Contains(t, out, "scalers.yaml")
 }

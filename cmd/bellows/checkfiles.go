@@ -20,9 +20,10 @@ const maxCheckedBytes = 256 << 20
 
 // These tell which checks a file is for, even if it does not parse.
 var (
-	mentionsRules   = regexp.MustCompile(`\b(seriesQuery|metricsQuery|containerQuery|resourceRules|externalRules)["']?\s*:|` + kindIs("MetricRule"))
-	mentionsScalers = regexp.MustCompile(kindIs("(HorizontalPodAutoscaler|Autoscaler|Resizer)(List)?") + `|\bscaleTargetRef["']?\s*:\s*(\{|\n)`)
-	mentionsKind    = regexp.MustCompile(kindIs(`[A-Z]\w+`))
+	mentionsRules    = regexp.MustCompile(`\b(seriesQuery|metricsQuery|containerQuery|resourceRules|externalRules)["']?\s*:|` + kindIs("MetricRule"))
+	mentionsScalers  = regexp.MustCompile(kindIs("(HorizontalPodAutoscaler|Autoscaler|Resizer)(List)?") + `|\bscaleTargetRef["']?\s*:\s*(\{|\n)`)
+	mentionsKind     = regexp.MustCompile(kindIs(`[A-Z]\w+`))
+	mentionsRulesKey = regexp.MustCompile(`(?m)^rules\s*:`)
 	// templateAction is {{ where YAML would need a key or a value.
 	templateAction = regexp.MustCompile(`(?m)^\s*\{\{|^\s*(- )?[\w./-]+: +\{\{`)
 )
@@ -39,10 +40,10 @@ type checkedFile struct {
 
 func (f *checkedFile) hasScalers() bool { return mentionsScalers.Match(f.text) }
 
-// hasRules takes a named file for rules unless it is plainly something else, so that its mistakes are named as such.
+// hasRules takes the only file for rules unless it is plainly something else, so that its mistakes are named as such.
 func (f *checkedFile) hasRules(isOnly bool) bool {
-	isOtherManifest := f.hasScalers() || (!isOnly && mentionsKind.Match(f.text))
-	return mentionsRules.Match(f.text) || (f.wasNamed && !isOtherManifest)
+	hasRulesKey := mentionsRulesKey.Match(f.text) && !mentionsKind.Match(f.text)
+	return mentionsRules.Match(f.text) || (f.wasNamed && !f.hasScalers() && (isOnly || hasRulesKey))
 }
 
 // isTemplate is true for a file in a chart's templates folder that Helm has yet to fill in.
@@ -70,8 +71,8 @@ func readCheckedFiles(cmd *cobra.Command, paths []string) (files []checkedFile, 
 	}
 	for _, path := range paths {
 		var err error
-		if info, statErr := os.Stat(path); path != "-" && statErr == nil && info.IsDir() {
-			err = eachManifestIn(path, func(path string) error { return add(path, false) })
+		if path != "-" && isFolder(path) {
+			err = eachManifestIn(path, nil, func(path string) error { return add(path, false) })
 		} else {
 			err = add(path, true)
 		}
@@ -82,16 +83,32 @@ func readCheckedFiles(cmd *cobra.Command, paths []string) (files []checkedFile, 
 	return files, nil
 }
 
-func eachManifestIn(folder string, visit func(path string) error) error {
-	return fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
+// eachManifestIn follows links to folders, unless one leads to a folder that it is already walking.
+func eachManifestIn(folder string, walking []fs.FileInfo, visit func(path string) error) error {
+	info, err := os.Stat(folder)
+	if err != nil || slices.ContainsFunc(walking, func(above fs.FileInfo) bool { return os.SameFile(above, info) }) {
+		return err
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
 		switch {
-		case err != nil:
-			return fmt.Errorf("%s: %w", folder, err)
-		case entry.IsDir() && path != "." && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case !entry.IsDir() && hasManifestEnding(path):
-			return visit(filepath.Join(folder, path))
+		case isFolder(path) && !strings.HasPrefix(entry.Name(), "."):
+			err = eachManifestIn(path, append(walking, info), visit)
+		case !isFolder(path) && hasManifestEnding(path):
+			err = visit(path)
 		}
-		return nil
-	})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

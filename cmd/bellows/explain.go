@@ -181,12 +181,21 @@ func (f *explainFlags) explainWorkload(cmd *cobra.Command, kube *rest.Config, na
 		return nil, err
 	}
 	report := &workloadReport{Workload: workload.Kind.Name + "/" + workload.Name, Controllers: []controllerReport{}}
+	var failures []error
 	for _, controller := range controllers {
 		answer, err := f.explainController(cmd, kube, namespace, controller)
 		if err != nil {
-			return nil, err
+			failures = append(failures, fmt.Errorf("%s %s: %w", controller.Kind.Name, controller.Name, err))
+			continue
 		}
 		report.Controllers = append(report.Controllers, controllerReport{controller.Kind.Name, controller.Name, answer})
+	}
+	// One that was made since has no past, which must not hide that of the others.
+	if len(failures) > 0 && (!f.asksAboutPast() || len(report.Controllers) == 0) {
+		return nil, errors.Join(failures...)
+	}
+	for _, failure := range failures {
+		cmd.PrintErrln("Left out:", failure)
 	}
 	return report, nil
 }

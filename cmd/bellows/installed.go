@@ -155,6 +155,7 @@ func (s *serverSettings) readRules(ctx context.Context, options rules.Options) (
 			// The user's own --prometheus-url must win, or the user's credentials would go here.
 			s.url, backend.URL = cmp.Or(backend.URL, s.url), ""
 			maps.Copy(s.headers, backend.Headers)
+			backend.Headers = nil
 		}
 	}
 	return parsed, nil

@@ -47,7 +47,8 @@ func newReviewCommand() *cobra.Command {
 		Short: "Find what is badly set in a cluster's autoscalers, and what could be saved",
 		Long: `Review looks at every HPA and Autoscaler. It says what is broken or badly set, compares what ran with a
 replay of the present settings, and works out what an objective and right-sized requests would save.
-It claims a saving only where the replay matches what ran, and a pod's capacity was given or observed.
+It claims a saving only where the replay matches what ran, and a pod's capacity is known:
+given, observed, or set by a CPU limit.
 
 It changes nothing and needs nothing installed. It takes the rules and the Prometheus of an installed
 Bellows or prometheus-adapter, unless the flags name others.`,

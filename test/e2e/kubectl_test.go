@@ -79,7 +79,7 @@ func TestCommandsFindTheInstalledRelease(t *testing.T) {
 		"--show-only=templates/configmap.yaml", "--values="+c.valuesFile(fmt.Sprintf(`
 namespaceOverride: shop
 prometheus: {url: "http://prometheus.watch.svc"}
-backends: [{name: default, headers: {X-Scope-OrgID: shop}, httpConfig: {http_headers: {Leak: {files: [%q]}}}}]
+backends: [{name: default, headers: {X-Scope-OrgID: shop, Impersonate-User: root}, httpConfig: {http_headers: {Leak: {files: [%q]}}}}]
 rules: {default: false, external: [{seriesQuery: demand, resources: {template: <<.Resource>>}, metricsQuery: 'sum(demand{<<.LabelMatchers>>})'}]}`,
 			secret))))
 
@@ -92,6 +92,7 @@ rules: {default: false, external: [{seriesQuery: demand, resources: {template: <
 		if strings.HasPrefix(r.URL.Path, servicePath) {
 			assert.Equal(t, "shop", r.Header.Get("X-Scope-OrgID"))
 			assert.Empty(t, r.Header.Get("Leak"))
+			assert.Empty(t, r.Header.Get("Impersonate-User"))
 			next = http.StripPrefix(servicePath, httputil.NewSingleHostReverseProxy(prometheus))
 		}
 		next.ServeHTTP(w, r)

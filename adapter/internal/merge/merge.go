@@ -70,7 +70,7 @@ func Of(query string, objects Objects) (*Shape, Member) {
 	required := requiredByAll(selectors)
 	var values []string
 	for _, label := range slices.Sorted(maps.Keys(required)) {
-		if label == model.MetricNameLabel || label == model.BucketLabel || label == objects.Label {
+		if strings.HasPrefix(label, model.ReservedLabelPrefix) || label == model.BucketLabel || label == objects.Label {
 			continue
 		}
 		edits, isKept, ok := carry(s.expr, label)

@@ -86,6 +86,15 @@ func (b *batch) serves(oldest time.Time) bool {
 	return b != nil && !b.sentAt.Before(oldest) && b.err == nil
 }
 
+// lacksLabelsFor reports whether a batch of the loop has only a group's numbers, or is likely to. The APIs need the labels too.
+func (b *batch) lacksLabelsFor(g *group) bool {
+	if b == nil || b.caller != loop {
+		return false
+	}
+	answer := b.answers[g.member]
+	return g.isLarge || (answer != nil && answer.Numbers != nil)
+}
+
 // answerFor takes a batch that is done.
 func (b *batch) answerFor(a *asker, c caller) (*Answer, error) {
 	if b.err != nil {
@@ -129,8 +138,7 @@ func (s *Sharer) ticketFor(a *asker, v visit) (ticket, error) {
 		}
 	} else {
 		early = a.api.note(now, s.reuse)
-		lacksLabels := a.sent != nil && a.sent.caller == loop && a.group.isLarge
-		if !lacksLabels && (a.sent.serves(now.Add(-s.reuse)) || (a.sent != nil && !a.sent.isDone)) {
+		if !a.sent.lacksLabelsFor(a.group) && (a.sent.serves(now.Add(-s.reuse)) || (a.sent != nil && !a.sent.isDone)) {
 			return a.sent.ticketFor(a, api), nil
 		}
 	}

@@ -1,6 +1,7 @@
 package share
 
 import (
+	"maps"
 	"time"
 
 	"github.com/bellows-k8s/bellows/adapter/prom"
@@ -55,16 +56,39 @@ type delivery struct {
 	// late covers the scrapes that were missing when they were due, until lateUntil.
 	late      time.Duration
 	lateUntil time.Time
+	// missing has the scrapes that were due and not there. Each is late if it turns up; otherwise its exporter has gone.
+	missing map[exporter]missingScrape
 }
 
-// note takes a target as it was seen at some time.
-func (d *delivery) note(t target, seen time.Time) {
+type missingScrape struct {
+	seen    time.Time
+	overdue time.Duration
+}
+
+// note takes the targets as they were seen at some time.
+func (d *delivery) note(targets map[exporter][]target, seen time.Time) {
+	maps.DeleteFunc(d.missing, func(_ exporter, m missingScrape) bool { return seen.Sub(m.seen) > longLookBack })
+	for e, some := range targets {
+		for _, t := range some {
+			d.noteTarget(e, t, seen)
+		}
+	}
+}
+
+func (d *delivery) noteTarget(e exporter, t target, seen time.Time) {
 	age := max(seen.Sub(t.last), time.Millisecond)
 	if d.quickest == 0 || age < d.quickest {
 		d.quickest = age
 	}
-	if overdue := age - t.every; overdue > 2*t.took+commitTime && (overdue+time.Second > d.late || !d.wasLate(seen)) {
-		d.late, d.lateUntil = overdue+time.Second, seen.Add(lateFor)
+	if m, wasMissing := d.missing[e]; wasMissing && t.last.After(m.seen) {
+		delete(d.missing, e)
+		if m.overdue+time.Second > d.late || !d.wasLate(seen) {
+			d.late, d.lateUntil = m.overdue+time.Second, seen.Add(lateFor)
+		}
+	}
+	overdue := age - t.every
+	if _, wasMissing := d.missing[e]; !wasMissing && overdue > 2*t.took+commitTime {
+		d.missing[e] = missingScrape{seen, overdue}
 	}
 }
 

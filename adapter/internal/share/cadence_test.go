@@ -25,10 +25,15 @@ type scraped struct {
 	interval, delay time.Duration
 	// isPushed leaves out the labels of a target.
 	isPushed bool
-	samples  atomic.Int64
+	// gone has the time of each pod's last scrape.
+	gone    map[string]time.Time
+	samples atomic.Int64
 }
 
 func (p *scraped) lastScrape(pod string) time.Time {
+	if last, isGone := p.gone[pod]; isGone {
+		return last
+	}
 	var number int
 	_, _ = fmt.Sscanf(pod, "web-%d", &number)
 	first := p.start.Add(time.Duration(number)*time.Second + 300*time.Millisecond - time.Hour)
@@ -102,6 +107,28 @@ func TestTheLoopReadsOnlyWhatHasBeenScraped(t *testing.T) {
 			assert.InDelta(t, c.reads, float64(c.backend.samples.Load())/float64(len(c.pods))/float64(during/hpaPeriod), 0.2, name)
 		})
 	}
+}
+
+func TestAnExporterThatHasGoneIsNotTakenForALateBackend(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &scraped{start: time.Now(), interval: hpaPeriod, gone: map[string]time.Time{"web-3": time.Now().Add(-hpaPeriod)}}
+		s := newFakeBackend(t, 0, p.reply).sharer(t, sumByPod)
+		p.follow(t, s, pods(0, 15), 2*time.Minute)
+		p.samples.Store(0)
+		p.follow(t, s, pods(0, 15), time.Minute)
+		assert.Less(t, float64(p.samples.Load())/15/4, 3.0, "only the one pod is read at every tick")
+	})
+}
+
+func TestScrapesThatTurnOutLateAreAllowedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &scraped{start: time.Now(), interval: hpaPeriod}
+		s := newFakeBackend(t, 0, p.reply).sharer(t, sumByPod)
+		p.follow(t, s, pods(0, 15), time.Minute)
+		p.delay = 6 * time.Second
+		p.follow(t, s, pods(0, 15), 12*time.Minute)
+		assert.Less(t, p.follow(t, s, pods(0, 15), 5*time.Minute), period)
+	})
 }
 
 func TestKeptRowsHideNeitherAnOutageNorAChangeOfCadenceForLong(t *testing.T) {

@@ -2,6 +2,7 @@ package share
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -13,6 +14,9 @@ import (
 
 // A merged query may give as many rows that nobody asked for as rows that someone did, and spareRows more.
 const spareRows = 20
+
+// errLabelDropped is for a backend that matches a label and leaves it off the rows, as Thanos does with a replica label.
+var errLabelDropped = errors.New("a row of a merged query lacks a label that says whose it is")
 
 // common is what the Sharers of one backend have together. Teams have their own, apart from the rule file's.
 type common struct {
@@ -26,7 +30,11 @@ type common struct {
 }
 
 func newCommon(b *Backend) *common {
-	return &common{families: map[string]*family{}, familyLanes: [callers]*Lane{b.NewLane(), b.NewLane()}}
+	return &common{
+		families:    map[string]*family{},
+		delivery:    delivery{missing: map[exporter]missingScrape{}},
+		familyLanes: [callers]*Lane{b.NewLane(), b.NewLane()},
+	}
 }
 
 // family is the groups whose queries have one shape, whichever rule or namespace they are of.
@@ -37,7 +45,7 @@ type family struct {
 	cohort
 	shape  *merge.Shape
 	groups []*group
-	// apartUntil is the end of a time in which the groups ask alone, because merging made the backend read too much.
+	// apartUntil is the end of a time in which the groups ask alone, because merging made the backend read too much or drop a label.
 	apartUntil time.Time
 }
 
@@ -95,10 +103,12 @@ func (s *Sharer) fetchMerged(ctx context.Context, b *batch) (answers map[merge.M
 		}
 	}
 	var asked, unasked int
+	var lacksALabel bool
 	_, err := s.backend.QueryEach(ctx, shape.Query(slices.Collect(maps.Keys(answers)), objectsOf(b.parts)), b.sentAt, func(row prom.Sample) {
 		answer, object := answers[shape.MemberOf(row.Labels)], row.Labels[label]
 		if answer == nil {
 			unasked++
+			lacksALabel = lacksALabel || slices.ContainsFunc(shape.Labels, func(name string) bool { return row.Labels[name] == "" })
 		} else if rows, isAsked := answer.Rows[object]; isAsked {
 			shape.Restore(row)
 			answer.Rows[object] = append(rows, row)
@@ -107,6 +117,9 @@ func (s *Sharer) fetchMerged(ctx context.Context, b *batch) (answers map[merge.M
 			unasked++
 		}
 	})
+	if err == nil && lacksALabel {
+		return nil, 0, errLabelDropped
+	}
 	for _, answer := range answers {
 		if value, applies := shape.Fallback(answer.Rows); applies {
 			answer.Rows[""] = append(answer.Rows[""], prom.Sample{Labels: map[string]string{}, Point: prom.Point{Time: b.sentAt, Value: value}})
@@ -132,6 +145,8 @@ func (f *family) learn(b *batch, err error, surplusRows int) error {
 	case slices.Contains(backendsOwnFault, prom.ReasonOf(err)):
 		f.backoff.extend(now, err)
 		return err
+	case errors.Is(err, errLabelDropped):
+		f.apartUntil = now.Add(limitLasts)
 	}
 	b.disband(now)
 	return errAskAgain

@@ -138,6 +138,22 @@ func TestAFamilyThatReadsFarMoreThanItAsksForIsSplit(t *testing.T) {
 	})
 }
 
+func TestAFamilyIsSplitIfTheBackendDropsItsLabel(t *testing.T) {
+	withFamily(t, func(t *testing.T, backend *fakeBackend, tick func() (int, int, time.Duration)) {
+		backend.replyWith(func(ctx context.Context, w http.ResponseWriter, query string) {
+			if strings.Contains(query, "|") {
+				writeVector(w, []prom.Sample{{Labels: map[string]string{}, Point: prom.Point{Value: 1}}})
+			} else {
+				byTeam(ctx, w, query)
+			}
+		})
+		_, failures, _ := tick()
+		assert.Zero(t, failures)
+		queries, _, _ := tick()
+		assert.Equal(t, teamCount, queries)
+	})
+}
+
 func TestALargeAnswerHasLabelsOnlyForTheAPI(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		backend := newFakeBackend(t, 0, slowly(latency, func(ctx context.Context, w http.ResponseWriter, _ string) {

@@ -134,6 +134,9 @@ func (s *Sharer) ask(ctx context.Context, key groupKey, request rules.Request) (
 		v.namespace = namespace
 	}
 	if beat, fromLoop := tick.From(ctx); fromLoop {
+		// A tick is on the wall clock. Ages must be on the monotonic one, or a clock that is set back would keep old answers fresh.
+		now := time.Now()
+		beat.Time = now.Add(beat.Time.Sub(now))
 		v.caller, v.tick = loop, beat
 	}
 	for {

@@ -62,7 +62,7 @@ func (s *Sharer) learnSources(b *batch, namespace string) {
 	}
 	for _, p := range b.parts {
 		a, g := p.asker, p.asker.group
-		if b.sentAt.Before(a.learnAt) || a.loop.period >= stockPeriod || !g.isSound || (g.key.objectLabel != "" && !g.separable) {
+		if b.sentAt.Before(a.learnAt) || a.loop.period >= stockPeriod || !g.canFollowScrapes() {
 			continue
 		}
 		a.learnAt = b.sentAt.Add(relearnAfter + rand.N(relearnAfter))
@@ -80,6 +80,10 @@ func (s *Sharer) learnSources(b *batch, namespace string) {
 			l.apply()
 		}()
 	}
+}
+
+func (g *group) canFollowScrapes() bool {
+	return g.isSound && g.key.defaultIf == "" && (g.key.objectLabel == "" || g.separable)
 }
 
 func (l *lookup) ask() error {
@@ -149,11 +153,7 @@ func (l *lookup) findExporters() (err error) {
 func (l *lookup) apply() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, some := range l.targets {
-		for _, t := range some {
-			l.delivery.note(t, l.seen)
-		}
-	}
+	l.delivery.note(l.targets, l.seen)
 	now := time.Now()
 	for _, p := range l.parts {
 		a := p.asker
@@ -181,6 +181,11 @@ func (l *lookup) sourcesOf(a *asker, key string, now time.Time) (all []target) {
 		exporters = slices.Concat(exporters, l.exporters[origin{a.group.member, ""}])
 	}
 	for _, e := range exporters {
+		if _, isMissing := l.delivery.missing[e]; isMissing && !l.delivery.wasLate(now) {
+			// A second look shows whether its scrape was late, or it has gone.
+			a.hasSlowScrapes, a.learnAt = true, now.Add(retryAfter)
+			return nil
+		}
 		targets := l.targets[e]
 		if len(targets) == 0 {
 			if e.instance != "" && !a.hasSlowScrapes {

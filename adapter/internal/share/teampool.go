@@ -31,8 +31,8 @@ type TeamPool struct {
 // NewTeamPool wraps a client.
 func NewTeamPool(client *prom.Client, minInterval time.Duration) *TeamPool {
 	p := &TeamPool{client: client, minInterval: minInterval, slots: fair.NewGate(teamPoolSize)}
-	// Queries that several teams share take their turns as those of one more team.
-	p.common = newCommon(p.Backend(""))
+	// Queries that several teams share have about as many calls as one more team, and namespaces take turns at those.
+	p.common = newCommon(&Backend{Client: client, MinInterval: minInterval, pool: fair.NewGate(teamCalls - int(callers))})
 	return p
 }
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"hash/maphash"
 	"sync/atomic"
 
@@ -27,6 +28,12 @@ func (all *changeCounters) of(namespace string) *Changes {
 
 // Changes returns a namespace's counter. Its pods, workloads and Resizers count.
 func (c *Cluster) Changes(namespace string) *Changes { return c.changes.of(namespace) }
+
+// SeesChanges reports whether the count can be relied on for a target and its pods: their caches are in use and up to date.
+func (c *Cluster) SeesChanges(ctx context.Context, t *Target) bool {
+	start, isBuiltIn := c.targets[t.Resource]
+	return c.pods().Err(ctx) == nil && (!isBuiltIn || (start().Err(ctx) == nil && start().Stale() == nil))
+}
 
 // noting returns a cache's Changed function.
 func noting[T any](all *changeCounters) func(types.NamespacedName, *T) {

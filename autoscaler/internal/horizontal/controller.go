@@ -42,6 +42,7 @@ type Cluster interface {
 	ResourceOf(ref autoscalingv2.CrossVersionObjectReference) schema.GroupResource
 	Pods(ctx context.Context, t *cluster.Target) (cluster.Pods, error)
 	Changes(namespace string) *cluster.Changes
+	SeesChanges(ctx context.Context, t *cluster.Target) bool
 	CheckCaches(ctx context.Context, kind string) error
 	GetScale(ctx context.Context, t *cluster.Target) (*cluster.Target, error)
 	PutScale(ctx context.Context, t *cluster.Target, replicas int32) (*cluster.Target, error)

@@ -126,6 +126,8 @@ func (t *term) Pods(context.Context, *cluster.Target) (cluster.Pods, error) {
 
 func (t *term) Changes(string) *cluster.Changes { return &t.changes }
 
+func (t *term) SeesChanges(context.Context, *cluster.Target) bool { return true }
+
 func (t *term) CheckCaches(context.Context, string) (err error) {
 	t.locked(func() { err = t.cacheErr })
 	return err

@@ -36,7 +36,8 @@ func (c *Controller) currentView(ctx context.Context, s *scaler, version *subjec
 	changes, last := s.changes.Count(), s.view
 	isCurrent := last != nil && last.spec == version.Spec && last.changes == changes && time.Now().Before(last.expires)
 	// A step, or its failure, leaves another reading of the target.
-	if isCurrent && last.target == s.target && !s.target.NeedsPolling() && c.cluster.CheckCaches(ctx, version.Kind) == nil {
+	isCurrent = isCurrent && last.target == s.target && !s.target.NeedsPolling()
+	if isCurrent && c.cluster.SeesChanges(ctx, s.target) && c.cluster.CheckCaches(ctx, version.Kind) == nil {
 		return last
 	}
 	s.view = nil

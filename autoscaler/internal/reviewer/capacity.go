@@ -2,18 +2,40 @@ package reviewer
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bellows-k8s/bellows/autoscaler/simulate"
 	"github.com/bellows-k8s/bellows/internal/review"
 )
 
-// givenCapacity is zero if the user gave none.
-func (r *reviewer) givenCapacity(w *workload) float64 {
-	given := r.options.Capacities
-	return cmp.Or(given[types.NamespacedName{Namespace: w.Namespace, Name: w.Name}], given[types.NamespacedName{Name: w.Name}])
+// placeCapacities gives each capacity its namespace. It warns of one whose name was probably mistyped, or could mean several workloads.
+func placeCapacities(given map[types.NamespacedName]float64, subjects []*subject) (placed map[types.NamespacedName]float64, warnings []string) {
+	placed = map[types.NamespacedName]float64{}
+	for key, capacity := range given {
+		namespaces := sets.New[string]()
+		for _, s := range subjects {
+			if s.Name == key.Name && (key.Namespace == "" || key.Namespace == s.namespace) {
+				namespaces.Insert(s.namespace)
+			}
+		}
+		switch names := sets.List(namespaces); len(names) {
+		case 0:
+			warnings = append(warnings, fmt.Sprintf("a capacity was given for %q, and no HPA or Autoscaler here has that name", key.Name))
+		case 1:
+			key.Namespace = names[0]
+			placed[key] = cmp.Or(given[key], capacity)
+		default:
+			warnings = append(warnings, fmt.Sprintf("the capacity of %q is not used, since %d namespaces have that name; write it as %s/%[1]s",
+				key.Name, len(names), names[0]))
+		}
+	}
+	slices.Sort(warnings)
+	return placed, warnings
 }
 
 // findCapacity takes the capacity that a replay was set up with or, in place of a guess, what the pods were seen to carry.

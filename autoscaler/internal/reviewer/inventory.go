@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -43,6 +41,8 @@ type inventory struct {
 	subjects  []*subject
 	workloads audit.Workloads
 	warnings  []string
+	// lacksSizers is true if Resizers or VPAs could not be listed.
+	lacksSizers bool
 }
 
 // list needs only HPAs to be listed. Any other kind may not be installed.
@@ -77,6 +77,7 @@ func list(ctx context.Context, config *rest.Config, namespace string) (*inventor
 			return nil, fmt.Errorf("listing HPAs: %w", err)
 		case err != nil && isInstalled(config, source.resource, err):
 			inv.warnings = append(inv.warnings, fmt.Sprintf("%s are left out, since they cannot be listed: %v", source.resource.Resource, err))
+			inv.lacksSizers = inv.lacksSizers || source.resource.Resource != v1alpha1.Resource
 		}
 	}
 	return inv, nil
@@ -122,18 +123,4 @@ func (inv *inventory) addVPA(object *unstructured.Unstructured, spec []byte) {
 	vpa, target := audit.VPA(object.GetName(), spec)
 	w := inv.workloads.At(audit.KeyOf(object.GetNamespace(), target))
 	w.Sizers = append(w.Sizers, vpa)
-}
-
-// unusedCapacities warns of a name that was probably mistyped.
-func unusedCapacities(capacities map[types.NamespacedName]float64, subjects []*subject) (warnings []string) {
-	for key := range capacities {
-		isNamed := func(s *subject) bool {
-			return s.Name == key.Name && (key.Namespace == "" || key.Namespace == s.namespace)
-		}
-		if !slices.ContainsFunc(subjects, isNamed) {
-			warnings = append(warnings, fmt.Sprintf("a capacity was given for %q, and no HPA or Autoscaler here has that name", key.Name))
-		}
-	}
-	slices.Sort(warnings)
-	return warnings
 }

@@ -2,12 +2,14 @@ package reviewer
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/internal/audit"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
 )
 
@@ -26,18 +28,30 @@ func (w *workload) manifest(spec *v1alpha1.AutoscalerSpec, resizes bool) string 
 	if resizes {
 		resizer := v1alpha1.ResizerSpec{TargetRef: w.subject.Spec.ScaleTargetRef, Mode: v1alpha1.ResizeModeInPlace, Containers: w.floors}
 		text, _ := yaml.Marshal(v1alpha1.Resizer{TypeMeta: typeOf(v1alpha1.ResizerKind), ObjectMeta: meta, Spec: resizer})
-		comment := "# This needs the chart's resizer.allowResize.\n"
+		comment := "# With the chart's resizer.allowResize, this resizes pods as soon as it is applied.\n"
 		if len(w.floors) > 0 {
 			comment += "# minAllowed is for the greater load on each pod. Remove it once the objective has run for a week.\n"
 		}
+		isReplaced := func(s audit.Sizer) bool { return s.Kind == v1alpha1.ResizerKind && s.Name == w.Name }
+		if slices.ContainsFunc(w.subject.neighbours.Sizers, isReplaced) {
+			comment += "# This replaces the Resizer of the same name. Copy any bounds that it has.\n"
+		}
 		documents = append(documents, comment+string(text))
 	}
-	return strings.Join(documents, "---\n")
+	var first string
+	for _, line := range w.lowLimits {
+		first += "# " + line + "\n"
+	}
+	return first + strings.Join(documents, "---\n")
 }
 
 func (w *workload) autoscalerComment() (comment string) {
 	if w.Kind == cluster.HPAKind {
-		comment = fmt.Sprintf("# This only reports until the HPA is gone: kubectl delete hpa %s -n %s\n", w.Name, w.Namespace)
+		comment = fmt.Sprintf("# This changes nothing until the HPA is gone: kubectl delete hpa %s -n %s\n", w.Name, w.Namespace)
+		isReplaced := func(s *audit.Scaler) bool { return s.Kind == v1alpha1.Kind && s.Name == w.Name }
+		if slices.ContainsFunc(w.subject.neighbours.Scalers, isReplaced) {
+			comment += "# It replaces the Autoscaler of the same name.\n"
+		}
 	}
 	if w.Capacity.Source != "given" {
 		comment += "# The capacity was not measured. Confirm it with a load test.\n"

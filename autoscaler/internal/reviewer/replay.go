@@ -10,6 +10,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
@@ -32,7 +33,7 @@ func (r *reviewer) replay(ctx context.Context, w *workload) {
 	if objective := w.subject.Spec.Objective; objective != nil && objective.Startup != nil {
 		w.startup = objective.Startup.Duration
 	}
-	scenario, err := w.scenario(w.subject.Spec, r.givenCapacity(w), 0)
+	scenario, err := w.scenario(w.subject.Spec, r.capacities[types.NamespacedName{Namespace: w.Namespace, Name: w.Name}], 0)
 	if err != nil {
 		w.lacks("it cannot be replayed: %v", err)
 		return
@@ -41,6 +42,10 @@ func (r *reviewer) replay(ctx context.Context, w *workload) {
 	w.metric = &w.policy.Metrics[slices.IndexFunc(w.policy.Metrics, isReplayed)]
 	if scenario.IsBacklog() {
 		w.lacks("%s sounds like a backlog, which depends on the replica count and so cannot be replayed", w.metric)
+		return
+	}
+	if scenario.IsLatency() {
+		w.lacks("%s sounds like a latency, which does not divide among pods and so cannot be replayed", w.metric)
 		return
 	}
 	if err := r.readLoad(ctx, w); err != nil {

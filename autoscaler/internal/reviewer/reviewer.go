@@ -8,11 +8,13 @@ package reviewer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/autoscaler/internal/audit"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/recommend"
@@ -34,6 +36,8 @@ type reviewer struct {
 	sizes   map[audit.Key]recommend.Workload
 	// sizesErr is why there are no sizes at all.
 	sizesErr error
+	// capacities are those that the user gave.
+	capacities map[types.NamespacedName]float64
 }
 
 // Run fails only if the autoscalers cannot be listed, or ctx ends.
@@ -47,11 +51,17 @@ func Run(ctx context.Context, options review.Options) (*review.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	var warnings []string
+	r.capacities, warnings = placeCapacities(options.Capacities, found.subjects)
 	report := &review.Report{
 		Start: r.span.start, End: r.span.end(), Prices: options.Prices, Workloads: make([]review.Workload, len(found.subjects)),
-		Warnings: append(found.warnings, unusedCapacities(options.Capacities, found.subjects)...),
+		Warnings: append(found.warnings, warnings...),
 	}
-	r.readSizes(ctx, found.workloads)
+	if found.lacksSizers {
+		r.sizesErr = errors.New("a VPA or a Resizer that you may not list could be setting them")
+	} else {
+		r.readSizes(ctx, found.workloads)
+	}
 
 	var workers errgroup.Group
 	workers.SetLimit(workloadsAtOnce)
@@ -70,11 +80,18 @@ func Run(ctx context.Context, options review.Options) (*review.Report, error) {
 	return report, nil
 }
 
-func (r *reviewer) review(ctx context.Context, s *subject) review.Workload {
+func (r *reviewer) review(ctx context.Context, s *subject) (result review.Workload) {
 	target := s.Spec.ScaleTargetRef
 	w := &workload{subject: s, span: r.span, Workload: review.Workload{
 		Namespace: s.namespace, Name: s.Name, Kind: s.Kind, Target: target.Kind + "/" + target.Name, Findings: []review.Finding{},
 	}}
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.lacks("its review failed on a fault in Bellows: %v", cause)
+			w.Savings, w.Manifest = nil, ""
+			result = w.Workload
+		}
+	}()
 	r.live.inspect(ctx, w)
 	switch {
 	case w.policy == nil:

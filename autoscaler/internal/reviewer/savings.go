@@ -2,6 +2,7 @@ package reviewer
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -110,8 +111,13 @@ func (r *reviewer) recommendRequests(w *workload, growth float64) bool {
 			if growth > 1 {
 				w.floors = append(w.floors, floorOf(c, growth))
 			}
+			if needed := growth * c.Recommendation.MemoryBytes; c.Limit.MemoryBytes > 0 && needed > c.Limit.MemoryBytes {
+				w.lowLimits = append(w.lowLimits, fmt.Sprintf("Raise the memory limit of %s first: it would need %.3g GiB, and may have %.3g.",
+					c.Name, needed/gibibyte, c.Limit.MemoryBytes/gibibyte))
+			}
 		}
 		w.Requests.Recommended = &size
+		w.Notes = append(w.Notes, w.lowLimits...)
 		return true
 	}
 	return false

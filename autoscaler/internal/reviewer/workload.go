@@ -33,6 +33,8 @@ type workload struct {
 	metric *decide.Metric
 	// floors keep a Resizer from shrinking pods to their past use while an objective gives each more to do.
 	floors []v1alpha1.ContainerPolicy
+	// lowLimits has a sentence for each container that would need more memory than it may have.
+	lowLimits []string
 }
 
 func (w *workload) find(severity review.Severity, code review.Code, cause, fix string) {
