@@ -3,10 +3,13 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 CONCURRENT = ./adapter/... ./internal/... $(addprefix ./autoscaler/internal/,cluster horizontal leader observe status usage vertical)
 E2E = go test -count=1 -timeout=40m -parallel=8 ./test/e2e
 
-.PHONY: build demo lab test test-unit test-e2e test-race test-backends test-peer soak fuzz bench lint generate
+.PHONY: build dist demo lab test test-unit test-e2e test-dist test-oldest test-race test-backends test-peer soak fuzz bench lint generate
 
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/bellows ./cmd/bellows
+
+dist:
+	VERSION=$(VERSION) deploy/dist.sh
 
 demo:
 	go build -o bin/demo ./test/demo
@@ -24,6 +27,13 @@ test-unit:
 
 test-e2e:
 	$(E2E)
+
+test-dist:
+	BELLOWS_DIST=1 $(E2E) -run '^TestDist'
+
+# The lowest Kubernetes that Bellows supports.
+test-oldest:
+	BELLOWS_KUBERNETES=1.25.3 $(E2E)
 
 # Each copy of Bellows that finds a race leaves a report in bin/races.
 test-race:
@@ -62,6 +72,7 @@ bench:
 lint:
 	linter=$$(go run ./test/tools golangci-lint) && "$$linter" run ./...
 	go vet ./...
+	linter=$$(go run ./test/tools actionlint) && "$$linter" -shellcheck= -pyflakes= .github/workflows/*.yaml
 
 generate:
 	go -C tools/controller-gen build -o ../../bin/controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen

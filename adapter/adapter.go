@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
@@ -46,6 +47,8 @@ type Options struct {
 	NoCustom, NoExternal, NoResource bool
 	// Webhook may be nil.
 	Webhook *Webhook
+	// Certificate, unless nil, is served in place of the one that the API server's flags give.
+	Certificate dynamiccertificates.CertKeyContentProvider
 }
 
 // Adapter answers requests for metrics.

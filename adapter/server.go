@@ -37,6 +37,9 @@ func (a *Adapter) Serve(ctx context.Context, base *basecmd.AdapterBase, shutdown
 	}
 	generic := config.GenericConfig
 	generic.ShutdownDelayDuration = shutdownDelay
+	if a.options.Certificate != nil {
+		generic.SecureServing.Cert = a.options.Certificate
+	}
 	buildChain := generic.BuildHandlerChainFunc
 	generic.BuildHandlerChainFunc = func(handler http.Handler, config *genericapiserver.Config) http.Handler {
 		return a.options.Webhook.before(finishDiscovery(buildChain(forward.NoteForwarded(handler), config)))

@@ -56,6 +56,8 @@ type Options struct {
 	ManageHPAs bool
 	// DryRun decides and reports, but never scales or resizes.
 	DryRun bool
+	// Namespaces are the only ones whose objects are run, and in which anything is written. If it is empty, all are.
+	Namespaces []string
 	// Usage is where containers' past use is read. If it is nil, Resizers are not run.
 	Usage Usage
 	// HasWebhook says that NewWebhook is served and registered, so that an evicted pod's replacement gets its size.
@@ -80,7 +82,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer export(leadership(fence))()
 	return leader.Election{
-		Kube: options.Kube, Lease: options.lease(), Fence: fence,
+		Kube: options.Kube, Lease: options.lease(), Fence: fence, Namespaces: options.Namespaces,
 		Obstacle: func(ctx context.Context) error {
 			if options.ManageHPAs {
 				return nil
@@ -99,10 +101,10 @@ func (o Options) lease() types.NamespacedName {
 func controllers(ctx context.Context, clients *cluster.Clients, options Options) []leader.Controller {
 	caches := cluster.New(ctx, clients)
 	reader := observe.NewReader(options.Local, observe.NewRemote(clients), clients.Resources)
-	writer := status.NewWriter(status.NewRecorder(ctx, clients.Events), options.QPS/2)
+	writer := status.NewWriter(status.NewRecorder(ctx, clients.Events), options.QPS/2, options.Namespaces)
 	replicas := horizontal.New(caches, reader, writer, horizontal.Options{
 		SyncPeriod: options.SyncPeriod, QPS: options.QPS, ManageHPAs: options.ManageHPAs, DryRun: options.DryRun,
-		Lease: options.lease().String(), Past: observe.NewPastReader(options.Local),
+		Namespaces: options.Namespaces, Lease: options.lease().String(), Past: observe.NewPastReader(options.Local),
 	})
 	caches.WatchSubjects(ctx, options.ManageHPAs, replicas.Changed)
 	context.AfterFunc(ctx, export(replicas))
@@ -111,7 +113,8 @@ func controllers(ctx context.Context, clients *cluster.Clients, options Options)
 	}
 	sizing := caches.Sizing(ctx)
 	sizes := vertical.New(sizing, usage.NewCache(options.Usage), writer, vertical.Options{
-		QPS: options.QPS / 2, DryRun: options.DryRun, HasWebhook: options.HasWebhook, Lease: options.lease().String(),
+		QPS: options.QPS / 2, DryRun: options.DryRun, HasWebhook: options.HasWebhook,
+		Namespaces: options.Namespaces, Lease: options.lease().String(),
 	})
 	sizing.WatchResizers(ctx, "Resizers are not run, for want of their CRD or of rights", sizes.Changed)
 	context.AfterFunc(ctx, export(sizes))

@@ -26,5 +26,5 @@ func NewWebhook(ctx context.Context, options Options) (http.Handler, error) {
 			caches.PrepareAdmission()
 		}
 	})
-	return vertical.Webhook{Resizers: caches}, nil
+	return vertical.Webhook{Resizers: caches, Namespaces: options.Namespaces}, nil
 }

@@ -29,6 +29,8 @@ type serveFlags struct {
 	runAutoscaler, runResizers bool
 	disableHTTP2               bool
 	shutdownDelay              time.Duration
+	certificateService         string
+	certificateLifetime        time.Duration
 }
 
 // register returns the flags in two sets: Bellows's own, and those of any Kubernetes API server.
@@ -47,10 +49,16 @@ func (f *serveFlags) register() (sets cliflag.NamedFlagSets) {
 	fs.BoolVar(&f.resource, "resource-metrics", true, "serve metrics.k8s.io, if the file has resourceRules")
 	fs.StringVar(&f.metricsAddress, "metrics-address", "", "host:port for Bellows's own Prometheus metrics, over plain HTTP; off if empty")
 	fs.DurationVar(&f.shutdownDelay, "shutdown-delay-duration", 0, "how long to keep serving, unready, after SIGTERM")
+	fs.StringVar(&f.certificateService, "self-managed-tls-service", "",
+		"NAMESPACE/NAME of Bellows's Service; if set, Bellows keeps its own certificate and the CA bundles that lead to it")
+	fs.DurationVar(&f.certificateLifetime, "self-managed-tls-lifetime", 365*24*time.Hour,
+		"lifetime of such a certificate; it is replaced after two thirds of that")
 
 	fs = sets.FlagSet("autoscaler")
 	fs.BoolVar(&f.runAutoscaler, "autoscaler", true, "run the autoscaler loop")
 	fs.BoolVar(&f.loop.DryRun, "autoscaler-dry-run", false, "decide and report, but never scale or resize")
+	fs.StringSliceVar(&f.loop.Namespaces, "autoscaler-namespaces", nil,
+		"the only namespaces whose Autoscalers and Resizers are run, and where status and events are written; all if empty")
 	fs.DurationVar(&f.loop.SyncPeriod, "autoscaler-sync-period", autoscaler.DefaultSyncPeriod,
 		"time between decisions, where spec.syncPeriod is unset")
 	fs.Float32Var(&f.loop.QPS, "autoscaler-qps", 100,

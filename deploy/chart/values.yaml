@@ -5,6 +5,8 @@ image:
   repository: bellows
   # The chart's appVersion if empty.
   tag: ""
+  # Such as sha256:4f2a…. It is used in place of the tag.
+  digest: ""
   pullPolicy: IfNotPresent
   # Names of Secrets.
   pullSecrets: []
@@ -69,6 +71,9 @@ apis:
 autoscaler:
   # Off, the pods only serve metrics and get no right to scale anything.
   enabled: true
+  # The only namespaces in which Bellows scales, resizes and writes status or events; all if empty.
+  # It gets a Role in each, so they must exist.
+  namespaces: []
   # Decide and report, but never scale or resize.
   dryRun: false
   # Run plain HPAs too. Only for clusters whose stock HPA controller is switched off.
@@ -84,8 +89,8 @@ resizer:
   allowResize: false
   # Grants the right to evict pods, for the mode InPlaceOrRecreate. It needs the webhook.
   allowEviction: false
-  # Gives new pods their size, and admits them as they are if Bellows does not answer. With neither
-  # tls nor certManager, the chart makes a certificate for it.
+  # Gives new pods their size, and admits them as they are if Bellows does not answer. With none
+  # of selfManagedTLS, tls and certManager, the chart makes a certificate for it.
   webhook:
     enabled: false
     timeoutSeconds: 3
@@ -168,6 +173,18 @@ securityContext:
   allowPrivilegeEscalation: false
   capabilities: {drop: [ALL]}
   seccompProfile: {type: RuntimeDefault}
+openshift:
+  # Leaves the user and groups above out, for OpenShift's restricted policy to assign.
+  enabled: false
+
+networkPolicy:
+  enabled: false
+  # Who may reach listenPort, as NetworkPolicy peers. Anyone if empty: no selector matches an API server on every cluster.
+  servingFrom: []
+  # Who may reach metrics.port. If empty, the release's namespace and the one in prometheus.url.
+  metricsFrom: []
+  # Egress rules. They must let through DNS, the API server and each backend. Egress is not limited if empty.
+  egress: []
 
 nodeSelector: {}
 affinity: {}
@@ -194,7 +211,12 @@ mesh:
   # Keeps an Istio or Linkerd sidecar off listenPort: the API server is not in the mesh.
   excludeServingPort: true
 
-# A serving certificate of yours, in PEM. With neither this nor certManager, each pod signs its own.
+# Set one of selfManagedTLS, tls and certManager. With none, the API server does not verify Bellows's certificate.
+# Bellows makes and rotates a certificate, and keeps the CA bundles of its APIServices and webhook.
+selfManagedTLS:
+  enabled: false
+  lifetime: 8760h
+# A serving certificate of yours, in PEM.
 tls:
   enable: false
   ca: ""

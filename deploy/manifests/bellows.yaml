@@ -118,7 +118,7 @@ rules:
 - apiGroups: [""]
   resources: ["namespaces","pods","services"]
   verbs: [list, watch]
-# With tenants.enabled: false, these let each MetricRule's status say so.
+# With tenants.enabled: false, this lets each MetricRule's status say so.
 - apiGroups: [autoscaling.bellows.io]
   resources: [metricrules]
   verbs: [list, watch]
@@ -192,9 +192,6 @@ rules:
 - apiGroups: [autoscaling.bellows.io]
   resources: [autoscalers]
   verbs: [get, list, watch]
-- apiGroups: [autoscaling.bellows.io]
-  resources: [autoscalers/status]
-  verbs: [update]
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
   verbs: [list, watch]
@@ -204,6 +201,9 @@ rules:
 - apiGroups: [apps]
   resources: [deployments, replicasets, statefulsets]
   verbs: [list, watch]
+- apiGroups: [autoscaling.bellows.io]
+  resources: [autoscalers/status]
+  verbs: [update]
 - apiGroups: ["*"]
   resources: ["*/scale"]
   verbs: [get, update]
@@ -244,9 +244,6 @@ rules:
 - apiGroups: [autoscaling.bellows.io]
   resources: [resizers]
   verbs: [get, list, watch]
-- apiGroups: [autoscaling.bellows.io]
-  resources: [resizers/status]
-  verbs: [update]
 - apiGroups: [""]
   resources: [limitranges, nodes, resourcequotas]
   verbs: [list, watch]
@@ -259,6 +256,9 @@ rules:
 - apiGroups: [autoscaling.k8s.io]
   resources: [verticalpodautoscalers]
   verbs: [list, watch]
+- apiGroups: [autoscaling.bellows.io]
+  resources: [resizers/status]
+  verbs: [update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -475,6 +475,7 @@ spec:
         - --metrics-relist-interval=1m
         - --secure-port=6443
         - --cert-dir=/tmp/cert
+        - --profiling=false
         - --shutdown-delay-duration=10s
         - --v=0
         - --metrics-address=:9764

@@ -25,6 +25,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 
+	"github.com/bellows-k8s/bellows/internal/scope"
 	"github.com/bellows-k8s/bellows/internal/team"
 	"github.com/bellows-k8s/bellows/internal/watchcache"
 )
@@ -51,6 +52,8 @@ type Rules interface {
 type follower struct {
 	client dynamic.NamespaceableResourceInterface
 	rules  Rules
+	// writable are the namespaces that get status. The MetricRules of the others are served all the same.
+	writable scope.Namespaces
 	// queue has the namespaces whose statuses may be out of date.
 	queue workqueue.TypedRateLimitingInterface[string]
 
@@ -61,19 +64,16 @@ type follower struct {
 
 // Follow keeps rules up to date in the background, until ctx ends. It returns once they have the MetricRules that
 // exist, so that a new copy does not answer "not found" for them. Without the CRD or the rights it says so once, and waits.
-func Follow(ctx context.Context, kube *rest.Config, rules Rules) error {
+func Follow(ctx context.Context, kube *rest.Config, rules Rules, writable scope.Namespaces) error {
 	config := rest.CopyConfig(kube)
 	config.QPS, config.Burst, config.Timeout = qps, 2*qps, 0
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return err
 	}
-	follow(ctx, client, rules)
-	return nil
-}
-
-func follow(ctx context.Context, client dynamic.Interface, rules Rules) {
-	f := &follower{client: client.Resource(resource), rules: rules, queue: newQueue(), objects: map[string]map[string]*Object{}}
+	f := &follower{
+		client: client.Resource(resource), rules: rules, writable: writable, queue: newQueue(), objects: map[string]map[string]*Object{},
+	}
 	rules.OnChange(f.queue.Add)
 	settled := make(chan struct{})
 	go f.run(ctx, sync.OnceFunc(func() { close(settled) }))
@@ -81,6 +81,7 @@ func follow(ctx context.Context, client dynamic.Interface, rules Rules) {
 	case <-settled:
 	case <-time.After(longestFirstList):
 	}
+	return nil
 }
 
 func (f *follower) run(ctx context.Context, settle func()) {

@@ -47,6 +47,9 @@ func (f *follower) writeStatuses(ctx context.Context) {
 
 // update writes the statuses of a namespace that differ from what the adapter reports.
 func (f *follower) update(ctx context.Context, namespace string) (failure error) {
+	if !f.writable.Has(namespace) {
+		return nil
+	}
 	// The objects are read first. One that changes after this is newer than the version that its write names.
 	objects := f.objectsIn(namespace)
 	var ask []string

@@ -64,8 +64,8 @@ func TestServiceMonitorLeadsToTheMetricsPort(t *testing.T) {
 }
 
 func TestAlertsKeepToTheReleaseAndSayWhatToDo(t *testing.T) {
-	alerts := render(t, "metrics: {alerts: {enabled: true, alertLabels: {team: platform}}}").alerts(t)
-	assert.Len(t, alerts, 14)
+	alerts := render(t, "{selfManagedTLS: {enabled: true}, metrics: {alerts: {enabled: true, alertLabels: {team: platform}}}}").alerts(t)
+	assert.Len(t, alerts, 15)
 	for name, a := range alerts {
 		expr, err := parser.NewParser(parser.Options{}).ParseExpr(a.Expr)
 		require.NoError(t, err, name)

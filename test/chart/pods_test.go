@@ -94,8 +94,10 @@ func TestThePortIsAddedOnlyToAURLThatEndsWithItsHost(t *testing.T) {
 }
 
 func TestOpenShiftCanChooseTheUserAndGroup(t *testing.T) {
-	r := render(t, "{podSecurityContext: {fsGroup: null}, securityContext: {runAsUser: null}}")
-	assert.Nil(t, r.deployment(t).Spec.Template.Spec.SecurityContext)
-	assert.Nil(t, r.container(t).SecurityContext.RunAsUser)
-	assert.Equal(t, new(true), r.container(t).SecurityContext.RunAsNonRoot)
+	for _, values := range []string{"openshift: {enabled: true}", "{podSecurityContext: {fsGroup: null}, securityContext: {runAsUser: null}}"} {
+		r := render(t, values)
+		assert.Nil(t, r.deployment(t).Spec.Template.Spec.SecurityContext)
+		assert.Nil(t, r.container(t).SecurityContext.RunAsUser)
+		assert.Equal(t, new(true), r.container(t).SecurityContext.RunAsNonRoot)
+	}
 }

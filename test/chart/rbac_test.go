@@ -53,7 +53,7 @@ func withVerbs(grants []string, verbs ...string) []string {
 
 func TestWritesOtherThanAMetricRulesStatusNeedTheLoop(t *testing.T) {
 	writes := func(values string) []string {
-		return withVerbs(render(t, values).grants(t, "bellows"), "create", "update", "patch", "delete", "deletecollection", "*")
+		return withVerbs(render(t, values).grants(t, "bellows"), writeVerbs...)
 	}
 	const ruleStatus = "update metricrules/status.autoscaling.bellows.io"
 	reporting := []string{

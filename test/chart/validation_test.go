@@ -41,7 +41,14 @@ func TestMistakesAreRefusedWithTheReason(t *testing.T) {
 		"metrics: {enabled: false, alerts: {enabled: true}}": "need metrics.enabled",
 		"metrics: {port: 6443}":                              "must differ",
 
+		"{selfManagedTLS: {enabled: true}, certManager: {enabled: true}}": "choose one source",
+		"{openshift: {enabled: true}, hostNetwork: {enabled: true}}":      "restricted policy refuses",
+		"{networkPolicy: {enabled: true}, hostNetwork: {enabled: true}}":  "would protect nothing",
+
 		// The schema's wording differs between versions of Helm, but all name the value.
+		"image: {digest: 4f2a}":                         "digest",
+		"autoscaler: {namespaces: shop}":                "namespaces",
+		`autoscaler: {namespaces: ["shop,mail"]}`:       "namespaces",
 		"replicas: two":                                 "replicas",
 		"listenPort: 70000":                             "listenPort",
 		"metricsRelistInterval: 60":                     "metricsRelistInterval",

@@ -33,7 +33,7 @@ func (c *cluster) in(t *testing.T, namespace string) *cluster {
 	if namespace == "" {
 		namespace = "test-" + rand.String(6)
 	}
-	next := &cluster{c.Lab, t, namespace, c.bellows}
+	next := &cluster{Lab: c.Lab, t: t, namespace: namespace, bellows: c.bellows}
 	next.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}`)
 	return next
 }

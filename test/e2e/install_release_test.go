@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -41,7 +42,7 @@ func (c *cluster) helmInstall(release string, values ...string) {
 	c.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: ` + releaseNamespace + `, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
 	port := lab.FreePort()
 	args := []string{
-		"install", release, filepath.Join(deployDir, "chart"),
+		"install", release, cmp.Or(c.chart, filepath.Join(deployDir, "chart")),
 		fmt.Sprintf("--set=prometheus.url=%s,listenPort=%d,service.port=%[2]d,metrics.port=%d", c.Prometheus.URL, port, lab.FreePort()),
 	}
 	for _, path := range values {
@@ -58,6 +59,12 @@ func (c *cluster) helmInstall(release string, values ...string) {
 // runPod does the kubelet's part for a Deployment in the cluster: it runs the binary with the pod's
 // arguments, ConfigMap and ServiceAccount, and waits for its probes. Only paths and addresses differ.
 func (c *cluster) runPod(namespace, name string) *lab.Adapter {
+	c.t.Helper()
+	return c.runPodOn(0, namespace, name)
+}
+
+// runPodOn is runPod on another port, as a second pod needs. Zero is the pod's own.
+func (c *cluster) runPodOn(port int, namespace, name string) *lab.Adapter {
 	c.t.Helper()
 	ctx := c.t.Context()
 	deployment, err := c.Client.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{})
@@ -86,10 +93,14 @@ func (c *cluster) runPod(namespace, name string) *lab.Adapter {
 	if len(container.Ports) > 1 {
 		a.MetricsURL = "http://" + lab.Address(int(container.Ports[1].ContainerPort)) + "/metrics"
 	}
+	if port != 0 {
+		a.Port, a.MetricsURL = port, ""
+		args = append(args, fmt.Sprint("--secure-port=", port), "--metrics-address=")
+	}
 
 	binary, err := lab.Binary()
 	require.NoError(c.t, err)
-	a.Process, err = c.Run(binary, nil, args...)
+	a.Process, err = c.Run(cmp.Or(c.binary, binary), nil, args...)
 	require.NoError(c.t, err)
 	c.t.Cleanup(a.Kill)
 	c.logOnFailure(a)

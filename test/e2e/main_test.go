@@ -42,6 +42,8 @@ type cluster struct {
 	namespace string
 	// bellows is the registered copy, if there is one.
 	bellows *lab.Adapter
+	// chart and binary are what helmInstall installs; the checkout's if empty.
+	chart, binary string
 }
 
 // standardRules are the Istio rule, and the gauges load, backlog, latency, cpu_cores and memory_bytes.

@@ -20,12 +20,14 @@ import (
 // +kubebuilder:printcolumn:name=Desired,type=integer,JSONPath=`.status.desiredReplicas`,priority=1
 // +kubebuilder:printcolumn:name=State,type=string,JSONPath=`.status.state`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="AbleToScale")].reason`,priority=1
+// +kubebuilder:printcolumn:name=Note,type=string,JSONPath=`.status.note`,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Autoscaler struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	Spec AutoscalerSpec `json:"spec"`
+	// +kubebuilder:default={state:NotRun,desiredReplicas:0,note:"Not run yet. Is this namespace in autoscaler.namespaces of the Bellows release?"}
 	// +optional
 	Status AutoscalerStatus `json:"status,omitzero"`
 }

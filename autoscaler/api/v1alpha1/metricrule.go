@@ -25,6 +25,7 @@ type MetricRule struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	Spec MetricRuleSpec `json:"spec"`
+	// +kubebuilder:default={summary:"(no status yet; Bellows writes none outside autoscaler.namespaces)"}
 	// +optional
 	Status MetricRuleStatus `json:"status,omitzero"`
 }

@@ -26,12 +26,14 @@ const (
 // +kubebuilder:printcolumn:name=Sized,type=integer,JSONPath=`.status.sizedPods`
 // +kubebuilder:printcolumn:name=State,type=string,JSONPath=`.status.state`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="AbleToResize")].reason`,priority=1
+// +kubebuilder:printcolumn:name=Note,type=string,JSONPath=`.status.note`,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Resizer struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	Spec ResizerSpec `json:"spec"`
+	// +kubebuilder:default={state:NotRun,note:"Not run yet. Is this namespace in autoscaler.namespaces of the Bellows release?"}
 	// +optional
 	Status ResizerStatus `json:"status,omitzero"`
 }

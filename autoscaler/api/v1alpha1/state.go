@@ -37,3 +37,7 @@ const (
 	// StateCrashed means that a fault in Bellows ended the last pass.
 	StateCrashed State = "Crashed"
 )
+
+// StateNotRun is the state until Bellows first writes status. The API server gives it as a default,
+// so it also shows in a namespace where Bellows may not write.
+const StateNotRun State = "NotRun"

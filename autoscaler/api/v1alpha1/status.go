@@ -34,6 +34,10 @@ type AutoscalerStatus struct {
 	// +optional
 	State State `json:"state,omitempty"`
 
+	// note says what to check while the state is NotRun.
+	// +optional
+	Note string `json:"note,omitempty"`
+
 	// lease is the namespace and name of the Lease of the loop that wrote this status. While
 	// nobody holds that Lease, this status is not kept current.
 	// +optional

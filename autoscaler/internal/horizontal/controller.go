@@ -23,6 +23,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/observe"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/status"
 	"github.com/bellows-k8s/bellows/internal/fair"
+	"github.com/bellows-k8s/bellows/internal/scope"
 )
 
 const (
@@ -61,6 +62,7 @@ type Options struct {
 	// QPS limits the requests that steps make.
 	QPS                float32
 	ManageHPAs, DryRun bool
+	Namespaces         scope.Namespaces
 	// Lease is the namespace and name of the Lease under which the controller runs.
 	Lease string
 	// Past gives objectives their history.

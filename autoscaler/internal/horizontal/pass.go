@@ -9,6 +9,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/status"
+	"github.com/bellows-k8s/bellows/internal/scope"
 	"github.com/bellows-k8s/bellows/internal/tick"
 )
 
@@ -91,6 +92,10 @@ func (c *Controller) pass(ctx context.Context, s *scaler, version *subject) {
 
 // readTarget sets the outcome's target and what blocks it, and reports whether the metrics are needed.
 func (c *Controller) readTarget(ctx context.Context, s *scaler, version *subject, v *view, o *status.Outcome) bool {
+	if !c.options.Namespaces.Has(version.Namespace) {
+		o.Stop = status.Blocked{Reason: status.NamespaceExcluded, Message: scope.Excluded(version.Namespace)}
+		return false
+	}
 	if version.err != nil {
 		o.Stop = status.Blocked{Reason: status.InvalidSpec, Message: version.err.Error()}
 		return false

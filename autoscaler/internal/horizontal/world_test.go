@@ -172,7 +172,7 @@ func (w *world) lead() {
 	w.kill()
 	ctx, stop := context.WithCancel(context.Background())
 	next := &term{world: w, stop: stop}
-	writer := status.NewWriter(next, w.options.QPS/2)
+	writer := status.NewWriter(next, w.options.QPS/2, w.options.Namespaces)
 	next.controller = New(next, next, writer, w.options)
 	next.controller.clock = newClock(next.wallClock)
 	w.locked(func() {

@@ -17,6 +17,8 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/klog/v2"
+
+	"github.com/bellows-k8s/bellows/internal/scope"
 )
 
 const (
@@ -37,6 +39,8 @@ type Controller interface {
 type Election struct {
 	Kube  *rest.Config
 	Lease types.NamespacedName
+	// Namespaces are noted on the Lease while this copy holds it.
+	Namespaces scope.Namespaces
 	// Fence is open while this copy holds the Lease.
 	Fence *Fence
 	// Obstacle returns why this copy could not lead, or nil.
@@ -108,7 +112,7 @@ func (e Election) campaign(ctx context.Context, leases coordinationv1.LeasesGett
 	})
 	lock := &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: e.Lease.Namespace, Name: e.Lease.Name},
-		Client:     leases,
+		Client:     scopedLeases{leases.Leases(e.Lease.Namespace), e.Namespaces},
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 	}
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{

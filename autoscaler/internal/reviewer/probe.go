@@ -64,7 +64,7 @@ func (p *prober) check(ctx context.Context, w *workload, target *cluster.Target)
 func checkDecision(w *workload, hasPods bool, fails func(name, why string)) {
 	status := &w.subject.status
 	if len(status.Conditions) == 0 {
-		w.find(review.Error, review.NotScaling, "it has no status, so no loop has looked at it", explainHint(w))
+		w.find(review.Error, review.NotScaling, "no loop has looked at it", explainHint(w))
 	}
 	if status.Decision == nil {
 		return

@@ -56,6 +56,7 @@ const (
 	Paused            BlockedReason = "Paused"
 	DryRun            BlockedReason = "DryRun"
 	Yielding          BlockedReason = "Yielding"
+	NamespaceExcluded BlockedReason = "NamespaceExcluded"
 	InvalidSpec       BlockedReason = "InvalidSpec"
 	FailedGetScale    BlockedReason = "FailedGetScale"
 	CachesNotSynced   BlockedReason = "CachesNotSynced"
@@ -66,6 +67,7 @@ const (
 
 // stuckStates has the reasons that are faults, each with its word.
 var stuckStates = map[BlockedReason]v1alpha1.State{
+	NamespaceExcluded: v1alpha1.StateNotRun,
 	InvalidSpec:       v1alpha1.StateInvalid,
 	FailedGetScale:    v1alpha1.StateNoTarget,
 	CachesNotSynced:   v1alpha1.StateCannotWatch,

@@ -43,7 +43,7 @@ type Reporter struct {
 // NewReporter starts from a stored status. lease names the Lease of the loop that reports.
 func NewReporter(writer *Writer, reference *corev1.ObjectReference, stored v1alpha1.AutoscalerStatus, lease string, put PutStatus) *Reporter {
 	r := &Reporter{writer: writer, object: NewObject(reference), put: put}
-	stored.Lease = lease
+	stored.Lease, stored.Note = lease, ""
 	r.latest.Store(&stored)
 	return r
 }
@@ -102,7 +102,7 @@ func (r *Reporter) Invalidate() { r.reported = hashes{} }
 
 // Event sends an event about the object.
 func (r *Reporter) Event(kind, reason, message string) {
-	r.writer.Events.Event(r.object.reference, kind, reason, message)
+	r.writer.Event(r.object.reference, kind, reason, message)
 }
 
 func (r *Reporter) publish(status *v1alpha1.AutoscalerStatus) Put {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/bellows-k8s/bellows/internal/fair"
+	"github.com/bellows-k8s/bellows/internal/scope"
 )
 
 const (
@@ -36,7 +37,8 @@ var statusWrites = promauto.NewCounterVec(prometheus.CounterOpts{
 // Writer writes the status of objects of any kind in the background, for each namespace in turn.
 // An object is queued once however often its status changes, and is tried again with backoff.
 type Writer struct {
-	Events record.EventRecorder
+	events     record.EventRecorder
+	namespaces scope.Namespaces
 
 	queue        workqueue.TypedRateLimitingInterface[*Object]
 	limit, drift *rate.Limiter
@@ -44,15 +46,17 @@ type Writer struct {
 }
 
 // NewWriter returns a writer that makes at most qps writes a second once it runs.
-func NewWriter(events record.EventRecorder, qps float32) *Writer {
+// It drops the status and events of objects in other namespaces.
+func NewWriter(events record.EventRecorder, qps float32, namespaces scope.Namespaces) *Writer {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[*Object](firstRetry, longestRetry)
 	inTurn := fair.NewWorkQueue(fair.Order[*Object]{Namespace: func(o *Object) string { return o.reference.Namespace }})
 	return &Writer{
-		Events:  events,
-		queue:   workqueue.NewTypedRateLimitingQueueWithConfig(backoff, workqueue.TypedRateLimitingQueueConfig[*Object]{DelayingQueue: inTurn}),
-		limit:   rate.NewLimiter(rate.Limit(qps), int(2*qps)+1),
-		drift:   rate.NewLimiter(driftPerSecond, 2*driftPerSecond),
-		logging: rate.Sometimes{Interval: 30 * time.Second},
+		events:     events,
+		namespaces: namespaces,
+		queue:      workqueue.NewTypedRateLimitingQueueWithConfig(backoff, workqueue.TypedRateLimitingQueueConfig[*Object]{DelayingQueue: inTurn}),
+		limit:      rate.NewLimiter(rate.Limit(qps), int(2*qps)+1),
+		drift:      rate.NewLimiter(driftPerSecond, 2*driftPerSecond),
+		logging:    rate.Sometimes{Interval: 30 * time.Second},
 	}
 }
 
@@ -100,6 +104,9 @@ func (o *Object) hasNothingToWrite() bool {
 
 // Queue has a status written soon, in place of any that is still waiting.
 func (w *Writer) Queue(o *Object, put Put) {
+	if !w.namespaces.Has(o.reference.Namespace) {
+		return
+	}
 	o.unwritten.Store(&put)
 	if !o.retrying.Load() {
 		w.queue.Add(o)
@@ -110,6 +117,13 @@ func (w *Writer) Queue(o *Object, put Put) {
 func (w *Writer) WriteNow(ctx context.Context, o *Object, put Put) error {
 	o.unwritten.Store(&put)
 	return o.write(ctx)
+}
+
+// Event sends an event about an object.
+func (w *Writer) Event(about *corev1.ObjectReference, kind, reason, message string) {
+	if w.namespaces.Has(about.Namespace) {
+		w.events.Event(about, kind, reason, message)
+	}
 }
 
 // Forget drops what is waiting for an object.
@@ -159,7 +173,7 @@ func (w *Writer) writeQueued(ctx context.Context, o *Object) {
 func (w *Writer) warn(o *Object, err error) {
 	warning := Warning{Reason: "FailedUpdateStatus", Message: err.Error()}
 	if o.warned.IsDue(warning, time.Now()) {
-		w.Events.Event(o.reference, corev1.EventTypeWarning, warning.Reason, warning.Message)
+		w.Event(o.reference, corev1.EventTypeWarning, warning.Reason, warning.Message)
 	}
 	w.logging.Do(func() {
 		klog.ErrorS(err, "Cannot write status", "kind", o.reference.Kind, "object", klog.KRef(o.reference.Namespace, o.reference.Name))

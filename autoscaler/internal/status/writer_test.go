@@ -48,7 +48,7 @@ func (s *server) fail(err error) (attempts int, written []string) {
 func withWriter(t *testing.T, test func(*testing.T, *Writer, *server, *record.FakeRecorder)) {
 	synctest.Test(t, func(t *testing.T) {
 		events := record.NewFakeRecorder(100)
-		w := NewWriter(events, 5)
+		w := NewWriter(events, 5, nil)
 		ctx, stop := context.WithCancel(t.Context())
 		go w.Run(ctx)
 		test(t, w, &server{}, events)

@@ -24,6 +24,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/status"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/usage"
 	"github.com/bellows-k8s/bellows/internal/fair"
+	"github.com/bellows-k8s/bellows/internal/scope"
 )
 
 const (
@@ -45,6 +46,7 @@ type Options struct {
 	// QPS limits resizes and evictions.
 	QPS                float32
 	DryRun, HasWebhook bool
+	Namespaces         scope.Namespaces
 	// Lease is the namespace and name of the Lease under which the controller runs.
 	Lease string
 }

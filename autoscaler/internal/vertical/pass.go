@@ -15,6 +15,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/resizeplan"
+	"github.com/bellows-k8s/bellows/internal/scope"
 )
 
 // period bounds the time until an OOM kill is answered. busyPeriod applies while pods are changing.
@@ -55,6 +56,10 @@ func (c *Controller) pass(ctx context.Context, r *resizer) time.Duration {
 
 func (c *Controller) planAndAct(ctx context.Context, r *resizer, o *outcome) {
 	defer stopOnPanic(o)
+	if !c.options.Namespaces.Has(o.resizer.Namespace) {
+		o.stopFor(v1alpha1.StateNotRun, errors.New(scope.Excluded(o.resizer.Namespace)))
+		return
+	}
 	if o.resizer.SpecErr != nil {
 		o.stopFor(v1alpha1.StateInvalid, o.resizer.SpecErr)
 		return
@@ -137,5 +142,5 @@ func (c *Controller) report(r *resizer, o *outcome) {
 }
 
 func (c *Controller) event(o *outcome, kind, reason, message string) {
-	c.writer.Events.Event(o.resizer.Reference(), kind, reason, message)
+	c.writer.Event(o.resizer.Reference(), kind, reason, message)
 }

@@ -21,7 +21,7 @@ var noWebhook = resizeplan.Finding{
 // statusOf keeps the last recommendations and history if the pass made no plan.
 func (c *Controller) statusOf(r *resizer, o *outcome) *v1alpha1.ResizerStatus {
 	next := r.latest.Load().DeepCopy()
-	next.ObservedGeneration, next.Lease = o.resizer.Generation, c.options.Lease
+	next.ObservedGeneration, next.Lease, next.Note = o.resizer.Generation, c.options.Lease, ""
 	conditions := status.Conditions{List: &next.Conditions, Now: o.now}
 	plan := o.plan
 	if plan == nil {

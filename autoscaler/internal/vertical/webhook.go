@@ -13,6 +13,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/internal/cluster"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/podsize"
+	"github.com/bellows-k8s/bellows/internal/scope"
 )
 
 const (
@@ -33,7 +34,10 @@ type Resizers interface {
 }
 
 // Webhook gives new pods the size that their Resizer recommends. It admits every pod, whatever goes wrong.
-type Webhook struct{ Resizers Resizers }
+type Webhook struct {
+	Resizers   Resizers
+	Namespaces scope.Namespaces
+}
 
 func (w Webhook) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 	var review admissionv1.AdmissionReview
@@ -65,6 +69,9 @@ func (w Webhook) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 // patchFor returns nil for a pod that stays as it is.
 func (w Webhook) patchFor(ctx context.Context, request *admissionv1.AdmissionRequest) ([]byte, error) {
 	if request.Operation != admissionv1.Create || request.Resource != podsResource || request.SubResource != "" {
+		return nil, nil
+	}
+	if !w.Namespaces.Has(request.Namespace) {
 		return nil, nil
 	}
 	full, err := decodeNewPod(request.Object.Raw)

@@ -55,7 +55,7 @@ func TestTheWebhookAdmitsEveryPod(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			body := `{"request": {"uid": "7", "operation": "CREATE", "resource": {"version": "v1", "resource": "pods"}, "object": ` + c.pod + `}}`
 			reply := httptest.NewRecorder()
-			Webhook{c.resizers}.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(body)))
+			Webhook{Resizers: c.resizers}.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(body)))
 			var review admissionv1.AdmissionReview
 			require.NoError(t, json.Unmarshal(reply.Body.Bytes(), &review))
 			assert.True(t, review.Response.Allowed)

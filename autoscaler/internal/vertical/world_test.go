@@ -137,7 +137,7 @@ func (w *world) elect() {
 		cancel()
 		synctest.Wait()
 	}
-	writer := status.NewWriter(w.events, 50)
+	writer := status.NewWriter(w.events, 50, nil)
 	w.with(func() {
 		w.controller = New(w, w, writer, w.options)
 		w.controller.Changed(w.stored.NamespacedName, w.stored)

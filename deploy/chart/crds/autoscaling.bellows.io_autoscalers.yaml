@@ -45,6 +45,10 @@ spec:
       name: Reason
       priority: 1
       type: string
+    - jsonPath: .status.note
+      name: Note
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -1038,6 +1042,11 @@ spec:
               rule: '!has(self.objective) || !has(self.syncPeriod) || duration(self.syncPeriod)
                 <= duration(''1m'')'
           status:
+            default:
+              desiredReplicas: 0
+              note: Not run yet. Is this namespace in autoscaler.namespaces of the
+                Bellows release?
+              state: NotRun
             description: AutoscalerStatus is an HPA's status, with the reasons for
               the latest decision and the loop's memory.
             properties:
@@ -1709,6 +1718,9 @@ spec:
                 description: minReplicas is the minimum in force, schedules included.
                 format: int32
                 type: integer
+              note:
+                description: note says what to check while the state is NotRun.
+                type: string
               objective:
                 description: objective tells what spec.objective expects, and how
                   much of its budget is spent.

@@ -252,6 +252,8 @@ spec:
                 x-kubernetes-list-type: atomic
             type: object
           status:
+            default:
+              summary: (no status yet; Bellows writes none outside autoscaler.namespaces)
             description: MetricRuleStatus says what the rules give, and what is wrong
               with them.
             properties:

@@ -44,6 +44,10 @@ spec:
       name: Reason
       priority: 1
       type: string
+    - jsonPath: .status.note
+      name: Note
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -269,6 +273,10 @@ spec:
             - targetRef
             type: object
           status:
+            default:
+              note: Not run yet. Is this namespace in autoscaler.namespaces of the
+                Bellows release?
+              state: NotRun
             description: ResizerStatus is the recommendations, how far pods follow
               them, and the loop's memory.
             properties:
@@ -581,6 +589,9 @@ spec:
                 description: |-
                   lease is the namespace and name of the Lease of the loop that wrote this status. While
                   nobody holds that Lease, this status is not kept current.
+                type: string
+              note:
+                description: note says what to check while the state is NotRun.
                 type: string
               observedGeneration:
                 description: observedGeneration is the version of the spec that this

@@ -105,3 +105,10 @@
   annotations:
     summary: 'Bellows cannot pass requests on to the provider {{ $labels.provider }}, so HPAs on its metrics do not scale.'
     description: Search the pods' logs for the provider's name. Check that it runs, and that its ca is current.
+- alert: BellowsCertificateNotKept
+  expr: min(bellows_certificate_healthy{SELECTOR}) == 0
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: Bellows cannot read or write its certificate's Secret or a CA bundle, so a rotation or a new pod would fail.
+    description: Search the pods' logs for "Cannot keep the serving certificate", which names the object and the cause.

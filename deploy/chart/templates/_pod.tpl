@@ -19,10 +19,19 @@
   (print "--metrics-relist-interval=" $v.metricsRelistInterval)
   (print "--secure-port=" $v.listenPort)
   "--cert-dir=/tmp/cert"
+  "--profiling=false"
   (print "--shutdown-delay-duration=" (int $v.shutdownDelaySeconds) "s")
   (print "--v=" $v.logLevel) }}
 {{- if include "bellows.hasCertificate" . }}
   {{- $args = concat $args (list "--tls-cert-file=/var/run/serving-cert/tls.crt" "--tls-private-key-file=/var/run/serving-cert/tls.key") }}
+{{- end }}
+{{- if ($v.selfManagedTLS).enabled }}
+  {{- $args = concat $args (list
+    (printf "--self-managed-tls-service=%s/%s" (include "bellows.namespace" .) (include "bellows.fullname" .))
+    (print "--self-managed-tls-lifetime=" ($v.selfManagedTLS.lifetime | default "8760h"))) }}
+{{- end }}
+{{- with $v.autoscaler.namespaces }}
+  {{- $args = append $args (print "--autoscaler-namespaces=" (join "," .)) }}
 {{- end }}
 {{- if $v.metrics.enabled }}
   {{- $args = append $args (print "--metrics-address=:" $v.metrics.port) }}
@@ -77,6 +86,13 @@ type: {{ $strategy.type | default "RollingUpdate" }}
 {{- range $key, $limit := $strategy.rollingUpdate | default dict }}{{ $_ := set $limits $key $limit }}{{ end }}
 rollingUpdate:
   {{- toYaml $limits | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{- define "bellows.image" -}}
+{{- $image := .Values.image }}
+{{- if $image.digest }}{{ $image.repository }}@{{ $image.digest }}
+{{- else }}{{ print $image.repository ":" ($image.tag | default .Chart.AppVersion) }}
 {{- end }}
 {{- end }}
 

@@ -10,6 +10,15 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ quote
 {{ include "bellows.subjects" . }}
 {{- end }}
 
+{{/* Binds Bellows's account to the Role of the same name. Takes a dict of root, name and, optionally, namespace. */}}
+{{- define "bellows.roleBinding" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "bellows.metadata" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ quote .name }}}
+{{ include "bellows.subjects" (dict "root" .root) }}
+{{- end }}
+
 {{- define "bellows.subjects" -}}
 subjects:
 - kind: ServiceAccount

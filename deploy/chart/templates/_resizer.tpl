@@ -12,7 +12,7 @@ from a chart that had none of them leaves them all out.
   "resize" (and $acts $values.allowResize)
   "evict" (and $acts $values.allowEviction)
   "webhook" $webhook
-  "makesCertificate" (and $webhook (not .Values.tls.enable) (not .Values.certManager.enabled))) }}
+  "makesCertificate" (and $webhook (not .Values.tls.enable) (not .Values.certManager.enabled) (not (.Values.selfManagedTLS).enabled))) }}
 {{- end }}
 
 {{/* Not empty if the pods serve the certificate in the release's Secret. */}}

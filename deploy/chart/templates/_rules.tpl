@@ -24,6 +24,21 @@
 {{- end }}
 {{- end }}
 
+{{/* The APIServices that the release registers, as a JSON list. */}}
+{{- define "bellows.apiServices" -}}
+{{- $apis := include "bellows.apis" . | fromYaml }}
+{{- $registered := list }}
+{{- /* v1beta1 stays preferred, so the HPA controller asks for a version that outlives a rollback. */}}
+{{- range list
+  (dict "on" $apis.custom "group" "custom.metrics.k8s.io" "version" "v1beta1" "priority" 100)
+  (dict "on" (and $apis.custom .Values.apis.customV1beta2) "group" "custom.metrics.k8s.io" "version" "v1beta2" "priority" 90)
+  (dict "on" $apis.external "group" "external.metrics.k8s.io" "version" "v1beta1" "priority" 100)
+  (dict "on" $apis.resource "group" "metrics.k8s.io" "version" "v1beta1" "priority" 100) }}
+  {{- if .on }}{{ $registered = append $registered (set . "name" (print .version "." .group)) }}{{ end }}
+{{- end }}
+{{- toJson $registered }}
+{{- end }}
+
 {{/* The API groups of the providers, as a JSON list. */}}
 {{- define "bellows.providerGroups" -}}
 {{- $groups := list }}

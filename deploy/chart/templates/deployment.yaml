@@ -1,4 +1,10 @@
 {{- $v := .Values }}
+{{- $podSecurity := $v.podSecurityContext | default dict }}
+{{- $security := $v.securityContext | default dict }}
+{{- if ($v.openshift).enabled }}
+  {{- $podSecurity = omit $podSecurity "runAsUser" "runAsGroup" "fsGroup" }}
+  {{- $security = omit $security "runAsUser" "runAsGroup" }}
+{{- end }}
 {{- $ownCertificate := include "bellows.hasCertificate" . -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -36,7 +42,7 @@ spec:
       {{- end }}
       {{- end }}
       {{- $settings := pick $v "affinity" "dnsConfig" "dnsPolicy" "nodeSelector" "priorityClassName" "tolerations" "topologySpreadConstraints" }}
-      {{- with include "bellows.nonEmpty" (set $settings "securityContext" $v.podSecurityContext) }}
+      {{- with include "bellows.nonEmpty" (set $settings "securityContext" $podSecurity) }}
       {{- . | nindent 6 }}
       {{- end }}
       {{- if not (or $v.affinity $v.topologySpreadConstraints) }}
@@ -50,7 +56,7 @@ spec:
       {{- end }}
       containers:
       - name: {{ include "bellows.name" . | replace "." "-" | quote }}
-        image: {{ print $v.image.repository ":" ($v.image.tag | default .Chart.AppVersion) | quote }}
+        image: {{ include "bellows.image" . | quote }}
         {{- with $v.image.pullPolicy }}
         imagePullPolicy: {{ . }}
         {{- end }}
@@ -63,7 +69,8 @@ spec:
         - name: bellows-metrics
           containerPort: {{ $v.metrics.port }}
         {{- end }}
-        {{- with include "bellows.nonEmpty" (pick $v "env" "livenessProbe" "readinessProbe" "startupProbe" "resources" "securityContext") }}
+        {{- $options := pick $v "env" "livenessProbe" "readinessProbe" "startupProbe" "resources" }}
+        {{- with include "bellows.nonEmpty" (set $options "securityContext" $security) }}
         {{- . | nindent 8 }}
         {{- end }}
         volumeMounts:

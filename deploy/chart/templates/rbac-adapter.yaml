@@ -38,13 +38,11 @@ rules:
   resources: ["*"]
   verbs: [get, list]
 {{- end }}
-# With tenants.enabled: false, these let each MetricRule's status say so.
+# With tenants.enabled: false, this lets each MetricRule's status say so.
 - apiGroups: [autoscaling.bellows.io]
   resources: [metricrules]
   verbs: [list, watch]
-- apiGroups: [autoscaling.bellows.io]
-  resources: [metricrules/status]
-  verbs: [update]
+{{- if not .Values.autoscaler.namespaces }}{{ include "bellows.adapterWrites" . }}{{ end }}
 # For `bellows explain` in the pod.
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]

@@ -7,29 +7,16 @@ rules:
 - apiGroups: [autoscaling.bellows.io]
   resources: [autoscalers]
   verbs: [get, list, watch]
-- apiGroups: [autoscaling.bellows.io]
-  resources: [autoscalers/status]
-  verbs: [update]
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
   verbs: [list, watch]
-{{- if .Values.autoscaler.manageHPAs }}
-- apiGroups: [autoscaling]
-  resources: [horizontalpodautoscalers/status]
-  verbs: [update]
-{{- end }}
 - apiGroups: [""]
   resources: [pods, replicationcontrollers]
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [deployments, replicasets, statefulsets]
   verbs: [list, watch]
-- apiGroups: ["*"]
-  resources: ["*/scale"]
-  verbs: [get{{ if not .Values.autoscaler.dryRun }}, update{{ end }}]
-- apiGroups: [""]
-  resources: [events]
-  verbs: [create, patch]
+{{- if not .Values.autoscaler.namespaces }}{{ include "bellows.autoscalerWrites" . }}{{ end }}
 # For the groups that another provider serves.
 - apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io, metrics.k8s.io]
   resources: ["*"]
@@ -51,9 +38,5 @@ rules:
   resourceNames: [{{ include "bellows.fullname" . | quote }}]
   verbs: [get, update]
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-{{ include "bellows.metadata" (dict "root" . "name" $election) }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ quote $election }}}
-{{ include "bellows.subjects" (dict "root" .) }}
+{{ include "bellows.roleBinding" (dict "root" . "name" $election) }}
 {{- end }}

@@ -8,9 +8,6 @@ rules:
 - apiGroups: [autoscaling.bellows.io]
   resources: [resizers]
   verbs: [get, list, watch]
-- apiGroups: [autoscaling.bellows.io]
-  resources: [resizers/status]
-  verbs: [update]
 - apiGroups: [""]
   resources: [limitranges, nodes, resourcequotas]
   verbs: [list, watch]
@@ -23,16 +20,7 @@ rules:
 - apiGroups: [autoscaling.k8s.io]
   resources: [verticalpodautoscalers]
   verbs: [list, watch]
-{{- if $resizer.resize }}
-- apiGroups: [""]
-  resources: [pods/resize]
-  verbs: [patch]
-{{- end }}
-{{- if $resizer.evict }}
-- apiGroups: [""]
-  resources: [pods/eviction]
-  verbs: [create]
-{{- end }}
+{{- if not .Values.autoscaler.namespaces }}{{ include "bellows.resizerWrites" . }}{{ end }}
 ---
 {{ include "bellows.clusterRoleBinding" (dict "root" . "name" $name "role" $name) }}
 {{- end }}

@@ -8,7 +8,7 @@
   {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s-root-cert" $namespace $name) }}
 {{- else if .Values.tls.enable }}
   {{- $ca = b64enc .Values.tls.ca }}
-{{- else }}
+{{- else if $resizer.makesCertificate }}
   {{- /* An upgrade keeps the certificate, so that running pods stay trusted. */}}
   {{- $data := dig "data" dict (lookup "v1" "Secret" $namespace $name) }}
   {{- if not (hasKey $data "webhook-ca.crt") }}
@@ -43,7 +43,12 @@ webhooks:
   # A sidecar that a later webhook adds is sized too.
   reinvocationPolicy: IfNeeded
   timeoutSeconds: {{ .Values.resizer.webhook.timeoutSeconds | default 3 }}
-  {{- with .Values.resizer.webhook.namespaceSelector }}
+  {{- $selector := deepCopy (.Values.resizer.webhook.namespaceSelector | default dict) }}
+  {{- with .Values.autoscaler.namespaces }}
+    {{- $listed := dict "key" "kubernetes.io/metadata.name" "operator" "In" "values" . }}
+    {{- $_ := set $selector "matchExpressions" (append ($selector.matchExpressions | default list) $listed) }}
+  {{- end }}
+  {{- with $selector }}
   namespaceSelector:
     {{- toYaml . | nindent 4 }}
   {{- end }}

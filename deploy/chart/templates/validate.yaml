@@ -37,6 +37,15 @@
 {{- if and .Values.tls.enable (not $certificateFromElsewhere) (not (and .Values.tls.certificate .Values.tls.key)) }}
   {{- fail "tls.enable needs tls.certificate and tls.key" }}
 {{- end }}
+{{- if and (.Values.selfManagedTLS).enabled (or .Values.tls.enable $certificateFromElsewhere) }}
+  {{- fail "selfManagedTLS.enabled excludes tls.enable, certManager.enabled and --tls-cert-file: choose one source for the certificate" }}
+{{- end }}
+{{- if and .Values.hostNetwork.enabled (.Values.openshift).enabled }}
+  {{- fail "openshift.enabled excludes hostNetwork.enabled, which OpenShift's restricted policy refuses" }}
+{{- end }}
+{{- if and .Values.hostNetwork.enabled (.Values.networkPolicy).enabled }}
+  {{- fail "networkPolicy.enabled would protect nothing, since a NetworkPolicy does not apply to pods on the host network" }}
+{{- end }}
 {{- $resizer := include "bellows.resizer" . | fromYaml }}
 {{- if and $resizer.evict (not $resizer.webhook) }}
   {{- fail "resizer.allowEviction needs resizer.webhook.enabled: without it, an evicted pod's replacement would not get its size" }}

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,11 +11,14 @@ import (
 	"syscall"
 )
 
+var kubernetesVersion = cmp.Or(os.Getenv("BELLOWS_KUBERNETES"), "1.34.3")
+
 // condaPackages pins the conda-forge package that provides each program.
 var condaPackages = map[string]string{
 	"etcd":                    "etcd=3.4.16",
-	"kube-apiserver":          "kubernetes-server=1.34.3",
-	"kube-controller-manager": "kubernetes-server=1.34.3",
+	"kube-apiserver":          "kubernetes-server=" + kubernetesVersion,
+	"kube-controller-manager": "kubernetes-server=" + kubernetesVersion,
+	"actionlint":              "actionlint=1.7.12",
 	"kubectl":                 "kubernetes-client=1.34.3",
 	"helm":                    "kubernetes-helm=4.2.0",
 	"prometheus":              "prometheus=2.34",

@@ -5,6 +5,7 @@ package decision
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/cmd/bellows/internal/explain"
+	"github.com/bellows-k8s/bellows/internal/scope"
 )
 
 // secondLook is long enough for a leader to renew its Lease, or for another copy to take up one that was given back.
@@ -52,7 +54,7 @@ func Read(ctx context.Context, kube *rest.Config, namespace, name string) (*Repo
 	if err != nil {
 		return nil, err
 	}
-	r.Loop = readLoop(ctx, kube, r.Status.Lease, r.Status.Conditions)
+	r.Loop = readLoop(ctx, kube, namespace, r.Status.Lease, r.Status.Conditions)
 	return r, nil
 }
 
@@ -66,23 +68,29 @@ func isHealthy(loop Loop, conditions []condition) bool {
 	return !slices.ContainsFunc(conditions, isStuck) && ptr.Deref(loop.Running, true)
 }
 
+// printNoLoop says why nothing runs an object. logged is what Bellows's log then has.
+func printNoLoop(out io.Writer, object Metadata, loop Loop, logged string) {
+	fmt.Fprintf(out, "No loop is running %s/%s: %s.\n", object.Namespace, object.Name, loop.Message)
+	fmt.Fprintf(out, "Check autoscaler.namespaces in Bellows's values, and that its pods run. Search their logs for %s.\n", logged)
+}
+
 // readLoop takes the Lease and the conditions of a status.
-func readLoop(ctx context.Context, kube *rest.Config, lease string, conditions []condition) Loop {
+func readLoop(ctx context.Context, kube *rest.Config, objectNamespace, lease string, conditions []condition) Loop {
 	namespace, name, named := strings.Cut(lease, "/")
 	switch {
 	case len(conditions) == 0:
-		return Loop{new(false), "it has no status, so no loop has looked at it"}
+		return Loop{new(false), "no loop has looked at it; one that is limited to other namespaces never will"}
 	case !named:
 		return Loop{Message: "its status names no Lease; Bellows or its CRD is an older version"}
 	}
-	return findLoop(lease, func() (found coordinationv1.Lease, _ error) {
+	return findLoop(lease, objectNamespace, func() (found coordinationv1.Lease, _ error) {
 		err := explain.GetJSON(ctx, kube, &found, nil, "/apis/coordination.k8s.io/v1/namespaces", namespace, "leases", name)
 		return found, err
 	})
 }
 
 // findLoop takes a Lease that does not look current for dead only if it then stays unchanged, since this machine's clock may be off.
-func findLoop(name string, get func() (coordinationv1.Lease, error)) Loop {
+func findLoop(name, objectNamespace string, get func() (coordinationv1.Lease, error)) Loop {
 	first, err := get()
 	lease := first
 	if err == nil && !looksCurrent(lease.Spec) {
@@ -96,6 +104,8 @@ func findLoop(name string, get func() (coordinationv1.Lease, error)) Loop {
 		return Loop{Message: fmt.Sprintf("cannot read the Lease %s: %v", name, err)}
 	case ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil:
 		return Loop{new(false), fmt.Sprintf("nobody holds the Lease %s", name)}
+	case !scope.OfLease(lease.Annotations).Has(objectNamespace):
+		return Loop{new(false), scope.Excluded(objectNamespace)}
 	case looksCurrent(lease.Spec) || lease.ResourceVersion != first.ResourceVersion:
 		return Loop{Running: new(true)}
 	}

@@ -25,8 +25,7 @@ var notes = []autoscalingv2.HorizontalPodAutoscalerConditionType{
 func (r *Report) Print(out io.Writer) {
 	status := &r.Status
 	if !ptr.Deref(r.Loop.Running, true) {
-		fmt.Fprintf(out, "No loop is running %s/%s: %s.\n", r.Metadata.Namespace, r.Metadata.Name, r.Loop.Message)
-		fmt.Fprintln(out, `Check that Bellows's pods run, and search their logs for "autoscaler is idle".`)
+		printNoLoop(out, r.Metadata, r.Loop, `"autoscaler is idle"`)
 		if len(status.Conditions) == 0 {
 			return
 		}

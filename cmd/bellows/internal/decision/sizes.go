@@ -29,7 +29,7 @@ func ReadSizes(ctx context.Context, kube *rest.Config, namespace, name string) (
 	if err != nil {
 		return nil, err
 	}
-	s.Loop = readLoop(ctx, kube, s.Status.Lease, s.Status.Conditions)
+	s.Loop = readLoop(ctx, kube, namespace, s.Status.Lease, s.Status.Conditions)
 	return s, nil
 }
 
@@ -56,8 +56,7 @@ var sizeNotes = []struct {
 func (s *Sizes) Print(out io.Writer) {
 	status, name := &s.Status, s.Metadata.Namespace+"/"+s.Metadata.Name
 	if !ptr.Deref(s.Loop.Running, true) {
-		fmt.Fprintf(out, "No loop is running %s: %s.\n", name, s.Loop.Message)
-		fmt.Fprintln(out, `Check that Bellows's pods run, and search their logs for "Resizers are not run" and "autoscaler is idle".`)
+		printNoLoop(out, s.Metadata, s.Loop, `"Resizers are not run" and "autoscaler is idle"`)
 		if len(status.Conditions) == 0 {
 			return
 		}

@@ -1,0 +1,35 @@
+package servingcert
+
+import "time"
+
+// advance takes the step of a rotation that is due, if one is. trustedFor is how long every bundle has matched p.
+//
+// With a lifetime of 12 months, next is made after 8. Once the API server has trusted it for
+// 5 minutes it becomes current. After 5 more, when every pod serves it, the old one is dropped.
+func (k *Keeper) advance(p pairs, trustedFor time.Duration) (_ pairs, err error) {
+	serving := k.serving.Load()
+	isSettled := trustedFor >= k.settleTime()
+	switch {
+	case p.current == nil && serving == nil:
+		p.current, err = newPair(k.host(), k.options.Lifetime)
+	case p.current == nil:
+		// Someone has emptied the Secret, which is the way to ask for a new key.
+		p = pairs{current: serving}
+		p.next, err = newPair(k.host(), k.options.Lifetime)
+	case p.next != nil:
+		// Waiting for a bundle that cannot be written would break the others too.
+		if isSettled || time.Until(p.current.expires) < k.settleTime() {
+			p = pairs{previous: p.current, current: p.next}
+		}
+	case time.Until(p.current.expires) < k.options.Lifetime/3:
+		p.next, err = newPair(k.host(), k.options.Lifetime)
+	case isSettled:
+		p.previous = nil
+	}
+	return p, err
+}
+
+// settleTime is ample for each API server to read a bundle, and for each pod to read the Secret.
+func (k *Keeper) settleTime() time.Duration { return min(5*time.Minute, k.options.Lifetime/10) }
+
+func (k *Keeper) syncPeriod() time.Duration { return min(15*time.Second, k.settleTime()/5) }
