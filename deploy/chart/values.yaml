@@ -1,4 +1,4 @@
-# Every value of the prometheus-adapter chart means the same here. docs/install.md has the reference.
+# Every value of the prometheus-adapter chart means the same here. docs/values.md has the reference.
 
 image:
   # No image is published: build one from the Dockerfile and name it here.
