@@ -116,7 +116,7 @@ func (m *meter) average() {
 	case m.warmsUp:
 		m.value = m.each * float64(m.sampled)
 	default:
-		m.value = total / known
+		m.value = m.ofAll
 	}
 }
 

@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -81,7 +80,7 @@ func (s *Scenario) offerObjective(ctx context.Context, trace *Trace, t *Tuning) 
 	bound := min(max(t.Fit.MaxUnservedShare, tightestBound), loosestBound)
 	offer := &Offer{Objective: v1alpha1.Objective{
 		Metric: s.metric.String(), Capacity: *s.metric.Quantity(whole(s.model.Capacity * 1000)),
-		MaxUnserved: fmt.Sprintf("%s%%", strconv.FormatFloat(math.Floor(bound*1e6+slack)/1e4, 'f', -1, 64)),
+		MaxUnserved: strconv.FormatFloat(math.Floor(bound*1e6+slack)/1e4, 'f', -1, 64) + "%",
 		Startup:     &metav1.Duration{Duration: s.model.Startup},
 	}}
 	spec := s.autoscaler.Spec

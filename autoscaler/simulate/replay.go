@@ -41,7 +41,7 @@ func (s *Scenario) newReplay(policy *decide.Policy, trace *Trace, changes timeta
 		replicas = 0
 	}
 	replicas = min(max(replicas, limits.Min), limits.Max)
-	r := &replay{
+	return &replay{
 		policy: policy, trace: trace, stepper: decide.NewStepper(policy, replicas, replicas == 0, trace.start),
 		scheduled: scheduled, timetable: changes, floor: floor,
 		workload: workload{
@@ -49,7 +49,6 @@ func (s *Scenario) newReplay(policy *decide.Policy, trace *Trace, changes timeta
 			expected: math.NaN(), warmUp: policy.WarmUp, meter: newMeter(&s.model, metric, demand, replicas),
 		},
 	}
-	return r
 }
 
 func (r *replay) run(ctx context.Context) (Figures, error) {

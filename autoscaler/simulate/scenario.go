@@ -195,7 +195,7 @@ func podSize(pod *corev1.PodSpec, name corev1.ResourceName, container string) (r
 		return 0, 0
 	}
 	var parts []corev1.ResourceRequirements
-	for i, c := range append(pod.Containers[:len(pod.Containers):len(pod.Containers)], pod.InitContainers...) {
+	for i, c := range slices.Concat(pod.Containers, pod.InitContainers) {
 		running := i < len(pod.Containers) || ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 		if running && (container == "" || container == c.Name) {
 			parts = append(parts, c.Resources)

@@ -55,7 +55,7 @@ func New(ctx context.Context, clients *Clients) *Cluster {
 // saved are nil after a deletion. They are shared, and must not be changed.
 type Listener func(key Key, subject *Subject, saved *Saved)
 
-// change carries a version of a subject to the listeners. It is emptied then, so the cache keeps only names.
+// change carries a version of a subject to the listener. It is emptied then, so the cache keeps only names.
 type change struct {
 	subject *Subject
 	saved   *Saved
@@ -63,16 +63,14 @@ type change struct {
 
 // WatchSubjects starts to watch Autoscalers and HPAs. Unless wholeHPAs is set, only an HPA's target is read.
 // It is called once, before any controller makes a pass.
-func (c *Cluster) WatchSubjects(ctx context.Context, wholeHPAs bool, listeners ...Listener) {
+func (c *Cluster) WatchSubjects(ctx context.Context, wholeHPAs bool, listener Listener) {
 	tell := func(kind string) func(types.NamespacedName, **change) {
 		return func(name types.NamespacedName, now **change) {
 			var next change
 			if now != nil {
 				next, **now = **now, change{}
 			}
-			for _, listener := range listeners {
-				listener(Key{kind, name.Namespace, name.Name}, next.subject, next.saved)
-			}
+			listener(Key{kind, name.Namespace, name.Name}, next.subject, next.saved)
 		}
 	}
 	trimHPA := fromRivalHPA

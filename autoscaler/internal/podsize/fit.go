@@ -101,7 +101,7 @@ func (f *fitter) container(now, original Container, goal Goal) (request, limit i
 			request, f.bound = to, by
 		}
 	}
-	move(AtMost(max(request, allowed.Min[r]), allowed.Max[r]), LimitRange)
+	move(atMost(max(request, allowed.Min[r]), allowed.Max[r]), LimitRange)
 	switch isGuaranteed := f.current.IsGuaranteed(); {
 	case now.Limits[r] == 0:
 		return request, 0
@@ -121,7 +121,7 @@ func (f *fitter) container(now, original Container, goal Goal) (request, limit i
 		if goal.GrowOnly[r] {
 			limit = max(limit, now.Limits[r])
 		}
-		limit = AtMost(limit, allowed.Max[r])
+		limit = atMost(limit, allowed.Max[r])
 	}
 	if allowed.Ratio[r] > 0 && exceedsRatio(request, limit, allowed.Ratio[r]) {
 		move(min(limit, r.RoundUp(float64(limit)*1000/float64(allowed.Ratio[r]))), LimitRange)

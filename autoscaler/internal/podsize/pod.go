@@ -19,7 +19,7 @@ type Pod struct {
 	UID                         types.UID
 	Template                    Template
 	Owner                       Ref
-	Created, Started            time.Time
+	Created                     time.Time
 	// ReadySince is zero while the pod is not Ready.
 	ReadySince time.Time
 	Running    bool
@@ -94,9 +94,6 @@ func PodOf(full *corev1.Pod) *Pod {
 	}
 	if owner := metav1.GetControllerOfNoCopy(full); owner != nil {
 		p.Template = TemplateOf(owner.UID, full.Labels)
-	}
-	if full.Status.StartTime != nil {
-		p.Started = full.Status.StartTime.Time
 	}
 	for i := range full.Spec.Containers {
 		p.addContainer(&full.Spec.Containers[i], full.Status.ContainerStatuses, false)

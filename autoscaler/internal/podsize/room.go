@@ -45,13 +45,13 @@ func (a Ranges) And(b Ranges) Ranges { return Ranges{a.Container.and(b.Container
 
 func (a Range) and(b Range) Range {
 	for _, r := range Resources {
-		a.Min[r], a.Max[r], a.Ratio[r] = max(a.Min[r], b.Min[r]), AtMost(a.Max[r], b.Max[r]), AtMost(a.Ratio[r], b.Ratio[r])
+		a.Min[r], a.Max[r], a.Ratio[r] = max(a.Min[r], b.Min[r]), atMost(a.Max[r], b.Max[r]), atMost(a.Ratio[r], b.Ratio[r])
 	}
 	return a
 }
 
-// AtMost returns the lower of two amounts, where zero is no bound.
-func AtMost(a, b int64) int64 {
+// atMost returns the lower of two amounts, where zero is no bound.
+func atMost(a, b int64) int64 {
 	if a == 0 || b == 0 {
 		return max(a, b)
 	}

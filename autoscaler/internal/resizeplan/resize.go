@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// A tenth of the pods shrink at a time, and the next ones no sooner than BatchPause later.
+	// A tenth of the pods shrink at a time, and the next ones no sooner than batchPause later.
 	batches    = 10
-	BatchPause = 30 * time.Second
+	batchPause = 30 * time.Second
 	// mostResizes keeps one large workload from using the whole rate limit. The rest follow in the next pass.
 	mostResizes = 50
 )
@@ -83,7 +83,7 @@ func (p *planner) turns() turns {
 }
 
 // hasPaused takes a time ahead, from another leader's clock, as past.
-func (p *planner) hasPaused() bool { return p.Now.Sub(p.LastWrite).Abs() >= BatchPause }
+func (p *planner) hasPaused() bool { return p.Now.Sub(p.LastWrite).Abs() >= batchPause }
 
 func (p *planner) areReadyBut(except *podsize.Pod) bool {
 	return !slices.ContainsFunc(p.live, func(pod *podsize.Pod) bool { return pod != except && !pod.IsReady() })

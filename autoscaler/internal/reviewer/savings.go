@@ -1,6 +1,7 @@
 package reviewer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -97,15 +98,16 @@ func (r *reviewer) recommendRequests(w *workload, growth float64) bool {
 		w.note("Its requests are left to %s %s.", w.subject.neighbours.Sizers[sizer].Kind, w.subject.neighbours.Sizers[sizer].Name)
 	case w.pod.Resources != nil:
 		w.note("Its requests are not sized, since they are set for the whole pod.")
-	case r.sizesErr != nil:
-		w.note("Its requests are not sized: %v.", r.sizesErr)
-	case sized.Failure != nil:
-		w.note("Its requests are not sized: %v.", sized.Failure)
+	case r.sizesErr != nil || sized.Failure != nil:
+		w.note("Its requests are not sized: %v.", cmp.Or(r.sizesErr, sized.Failure))
 	case !slices.ContainsFunc(sized.Containers, isSized):
 		w.note("Its requests are not sized: Prometheus has less than a day of its containers' CPU and memory.")
 	default:
 		size := w.Requests.Present
-		for _, c := range slices.DeleteFunc(slices.Clone(sized.Containers), func(c recommend.Container) bool { return !isSized(c) }) {
+		for _, c := range sized.Containers {
+			if !isSized(c) {
+				continue
+			}
 			size.CPUCores += change(c.Request.CPUCores, c.Recommendation.CPUCores, growth, c.CPUIsKept)
 			size.MemoryGiB += change(c.Request.MemoryBytes, c.Recommendation.MemoryBytes, growth, c.MemoryIsKept) / gibibyte
 			if growth > 1 {
