@@ -35,7 +35,7 @@ func (o *object) become(to Kind) {
 		o.dropUnusedTargets()
 	}
 	if o.kind == HPA && to == Autoscaler && o.madeByKEDA() {
-		o.leaveKEDA()
+		o.takeOverFromKEDA()
 	}
 	if o.kind == to {
 		o.noteOwner()

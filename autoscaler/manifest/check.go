@@ -76,7 +76,7 @@ func (c *checker) read(file review.File) {
 	}
 }
 
-func (c *checker) say(p placed, findings ...review.Finding) {
+func (c *checker) report(p placed, findings ...review.Finding) {
 	for _, f := range findings {
 		f.Cause = strings.TrimPrefix(f.Cause, p.String()+": ")
 		c.findings = append(c.findings, review.FileFinding{Finding: f, Path: p.path, Line: p.node.Line, Object: string(p.kind) + " " + p.name})
@@ -93,7 +93,7 @@ func (c *checker) addScaler(p placed) {
 	}
 	a, err := p.modernize()
 	if err != nil {
-		c.say(p, audit.Invalid(err))
+		c.report(p, audit.Invalid(err))
 		return
 	}
 	scaler := &audit.Scaler{Kind: string(p.kind), Name: p.name, Spec: &a.Spec}
@@ -101,10 +101,10 @@ func (c *checker) addScaler(p placed) {
 	w.Scalers = append(w.Scalers, scaler)
 	c.pending = append(c.pending, func() {
 		findings := w.CheckScaler(scaler)
-		c.say(p, slices.Concat(c.checkTarget(p, a.Spec.ScaleTargetRef), findings, c.checkQueries(p, &a.Spec))...)
+		c.report(p, slices.Concat(c.checkTarget(p, a.Spec.ScaleTargetRef), findings, c.checkQueries(p, &a.Spec))...)
 		if !slices.ContainsFunc(findings, func(f review.Finding) bool { return f.Code == review.InvalidSpec }) {
 			for _, warning := range p.warnings {
-				c.say(p, review.Finding{Severity: review.Warning, Code: review.ReinterpretedField, Cause: warning})
+				c.report(p, review.Finding{Severity: review.Warning, Code: review.ReinterpretedField, Cause: warning})
 			}
 		}
 	})
@@ -115,7 +115,7 @@ func (c *checker) isPatch(p placed, targetKey string) bool {
 	if get(p.node, "spec") == nil || get(p.node, "spec", targetKey) != nil {
 		return false
 	}
-	c.say(p, review.Finding{
+	c.report(p, review.Finding{
 		Severity: review.Warning, Code: review.Incomplete, Cause: "it has no spec." + targetKey + ", and is not checked",
 		Fix: "if it is a patch, check the rendered whole, as in kustomize build | bellows check -",
 	})
@@ -162,12 +162,12 @@ func (c *checker) addResizer(p placed) {
 		err = fmt.Errorf("apiVersion %q is not %s", p.version, v1alpha1.GroupVersion)
 	}
 	if err != nil {
-		c.say(p, audit.Invalid(err))
+		c.report(p, audit.Invalid(err))
 		return
 	}
 	w := c.workloads.At(audit.KeyOf(p.namespace, spec.TargetRef))
 	w.Sizers = append(w.Sizers, audit.Resizer(p.name, policy))
-	c.pending = append(c.pending, func() { c.say(p, append(c.checkTarget(p, spec.TargetRef), w.CheckResizer(p.name, policy)...)...) })
+	c.pending = append(c.pending, func() { c.report(p, append(c.checkTarget(p, spec.TargetRef), w.CheckResizer(p.name, policy)...)...) })
 }
 
 func (c *checker) addVPA(p placed) {

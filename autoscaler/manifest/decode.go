@@ -26,7 +26,7 @@ func decodeStrictly[T any](node *yaml.Node, into *T) error {
 	}
 	unknown, err := kubejson.UnmarshalStrict(data, into)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s must be %s, not %s", mistyped.Field, wanted(mistyped.Type), found(mistyped.Value))
+		err = fmt.Errorf("%s must be %s, not %s", mistyped.Field, describeType(mistyped.Type), describeValue(mistyped.Value))
 	}
 	return errors.Join(append(unknown, err)...)
 }
@@ -45,7 +45,7 @@ func (o *object) decode() (*v1alpha1.Autoscaler, error) {
 	return a, nil
 }
 
-func wanted(t reflect.Type) string {
+func describeType(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Int32, reflect.Int64:
 		return "a whole number with no quotes"
@@ -59,8 +59,8 @@ func wanted(t reflect.Type) string {
 	return "a mapping"
 }
 
-// found puts the decoder's name for a value into YAML's words.
-func found(value string) string {
+// describeValue puts the decoder's name for a value into YAML's words.
+func describeValue(value string) string {
 	words := map[string]string{"string": "text", "number": "a number", "array": "a list", "object": "a mapping", "bool": "true or false"}
 	return cmp.Or(words[value], strings.TrimPrefix(value, "number "))
 }

@@ -22,7 +22,7 @@ type document struct {
 	// roots has more than one entry only where a document starts on its separator's line.
 	roots   []*yaml.Node
 	changed bool
-	file    *shared
+	file    *fileBudget
 }
 
 func split(input []byte) ([]*document, error) {
@@ -48,7 +48,7 @@ func split(input []byte) ([]*document, error) {
 			return nil, fmt.Errorf("the input has more than the limit of %d documents", maxDocuments)
 		}
 	}
-	file := new(shared)
+	file := new(fileBudget)
 	for _, doc := range documents {
 		doc.file = file
 		doc.roots, err = file.reader.Read(doc.text, doc.linesBefore)
@@ -83,7 +83,7 @@ func visit(node, list *yaml.Node, f func(node, list *yaml.Node)) {
 func (d *document) objects(wanted func(*object) bool) (objects []*object) {
 	for _, root := range d.roots {
 		visit(root.Content[0], nil, func(node, list *yaml.Node) {
-			if o := typed(d, node, list); wanted(o) {
+			if o := newObject(d, node, list); wanted(o) {
 				objects = append(objects, o)
 			}
 		})

@@ -35,15 +35,15 @@ func checkSize(object *yaml.Node) error {
 	return nil
 }
 
-// shared is what the documents of a file have in common.
-type shared struct {
+// fileBudget counts the documents of one file against its limits together.
+type fileBudget struct {
 	// reader also reads the JSON in annotations.
 	reader yamltree.Reader
 	nodes  int
 }
 
 // admit counts an autoscaler or a pod template that is about to be decoded.
-func (s *shared) admit(object *yaml.Node) error {
+func (s *fileBudget) admit(object *yaml.Node) error {
 	s.nodes += countNodes(object)
 	if s.nodes > maxFileNodes {
 		return fmt.Errorf("the input's autoscalers have more than the limit of %d keys and values; split it", maxFileNodes)

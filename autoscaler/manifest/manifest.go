@@ -47,13 +47,13 @@ func Convert(input []byte, to Kind) (output []byte, warnings []string, err error
 			found, warnings = true, append(warnings, o.warnings...)
 		}
 		for _, o := range doc.kedaObjects() {
-			if err := o.leaveScaledObject(to); err != nil {
+			if err := o.convertScaledObject(to); err != nil {
 				return nil, nil, fmt.Errorf("%s: %w", o, err)
 			}
 			found, warnings = true, append(warnings, o.warnings...)
 		}
 		for _, o := range doc.verticalAutoscalers() {
-			if err := o.leaveVPA(to); err != nil {
+			if err := o.convertVPA(to); err != nil {
 				return nil, nil, fmt.Errorf("%s: %w", o, err)
 			}
 			found, warnings = true, append(warnings, o.warnings...)

@@ -29,8 +29,8 @@ type object struct {
 	warnings    []string
 }
 
-// typed returns an object of whatever kind the node has.
-func typed(doc *document, node, list *yaml.Node) *object {
+// newObject returns an object of whatever kind the node has.
+func newObject(doc *document, node, list *yaml.Node) *object {
 	o := &object{doc: doc, node: node, list: list, kind: Kind(text(node, "kind")), version: text(node, "apiVersion")}
 	// The API server leaves the type off the items of a typed list.
 	if o.kind == "" && node.Kind == yaml.MappingNode {

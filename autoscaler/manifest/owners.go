@@ -93,8 +93,8 @@ func dropEntries(metadata *yaml.Node, section string, unwanted func(key, value s
 	return dropped
 }
 
-// leaveKEDA makes up for what KEDA did for the workload outside its HPA, or says what the user must.
-func (o *object) leaveKEDA() {
+// takeOverFromKEDA makes up for what KEDA did for the workload outside its HPA, or says what the user must.
+func (o *object) takeOverFromKEDA() {
 	setText(child(get(o.node, "spec"), "zero", yaml.MappingNode), "wake", string(v1alpha1.WakeAlways))
 	o.edited("set spec.zero.wake to Always, so that a workload that KEDA left at zero wakes")
 	o.sources(func(path, _ string, source *yaml.Node) {

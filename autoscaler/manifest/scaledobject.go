@@ -50,8 +50,8 @@ func (o *object) whyItStays(to Kind) string {
 	return ""
 }
 
-// leaveScaledObject turns a ScaledObject into an Autoscaler, or says why not.
-func (o *object) leaveScaledObject(to Kind) error {
+// convertScaledObject turns a ScaledObject into an Autoscaler, or says why not.
+func (o *object) convertScaledObject(to Kind) error {
 	if why := o.whyItStays(to); why != "" {
 		o.warn("NOT CONVERTED, and printed as it is: " + why)
 		return nil

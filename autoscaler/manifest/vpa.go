@@ -35,8 +35,8 @@ func (d *document) verticalAutoscalers() []*object {
 	return d.objects(func(o *object) bool { return o.kind == "VerticalPodAutoscaler" })
 }
 
-// leaveVPA turns a VerticalPodAutoscaler into a Resizer, or says why not.
-func (o *object) leaveVPA(to Kind) error {
+// convertVPA turns a VerticalPodAutoscaler into a Resizer, or says why not.
+func (o *object) convertVPA(to Kind) error {
 	spec := get(o.node, "spec")
 	switch {
 	case to != Autoscaler:

@@ -22,7 +22,7 @@ const anyNamespace = "*"
 // workload is an object that has a pod template. That is decoded when an autoscaler first asks for it.
 type workload struct {
 	template *yaml.Node
-	file     *shared
+	file     *fileBudget
 	pod      *corev1.PodSpec
 }
 

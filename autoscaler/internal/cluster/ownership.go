@@ -97,7 +97,7 @@ func (c *Cluster) Pods(ctx context.Context, t *Target) (Pods, error) {
 		}
 		return found, known && found.uid == of.uid
 	}
-	pods := o.sort(matching)
+	pods := o.classify(matching)
 	pods.Cached = isCached
 	return pods, nil
 }
@@ -121,7 +121,7 @@ type ownership struct {
 	lookUp    func(owner) (owned, bool)
 }
 
-func (o *ownership) sort(matching []*Pod) Pods {
+func (o *ownership) classify(matching []*Pod) Pods {
 	var pods Pods
 	verdicts := make([]verdict, len(matching))
 	for i, pod := range matching {

@@ -54,7 +54,7 @@ func TestWhosePodsTheyAre(t *testing.T) {
 		for name := range strings.FieldsSeq(want.own + " " + want.unproven + " " + want.foreign) {
 			matching = append(matching, &Pod{Pod: decide.Pod{Name: name}, owner: ownerNamed(name)})
 		}
-		pods := o.sort(matching)
+		pods := o.classify(matching)
 		assert.Equal(t, strings.TrimSpace(want.own+" "+want.unproven), names(pods.Counted), target)
 		assert.Equal(t, want.unproven, names(pods.Unproven), target)
 		assert.Equal(t, want.foreign, names(pods.Foreign), target)

@@ -51,7 +51,7 @@ func (p *Policy) coolDown(d *Decision, h *history, now instant) {
 	}
 }
 
-// noteCooldownsEnd makes that the next scale-down, unless one to a lower count above zero comes first.
+// noteCooldownsEnd sets ScaleDownAt to ZeroAt, unless a scale-down to a count above zero comes first.
 func (d *Decision) noteCooldownsEnd() {
 	if d.ZeroAt.IsZero() || d.Desired != d.Current {
 		return

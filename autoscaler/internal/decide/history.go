@@ -73,7 +73,7 @@ func (h *history) record(p *Policy, d *Decision) {
 		return
 	}
 	h.lastPass, h.blindPasses = now, 0
-	h.addHigh(p, p.windowed(d), now)
+	h.addHigh(p, p.countForWindow(d), now)
 	h.lows.add(recommendation{d.Proposed, now}, -1, now-int64(p.up.window))
 }
 

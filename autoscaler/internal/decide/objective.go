@@ -208,8 +208,8 @@ func (p *Policy) expectsActivity(f *Forecast) bool {
 	return f.IsActive() && !p.Metrics[p.Objective.Metric].IsIdleAt(roundedMilli(f.Expected))
 }
 
-// windowed returns the count that the scale-down window must remember.
-func (p *Policy) windowed(d *Decision) int32 {
+// countForWindow returns the count that the scale-down window must remember.
+func (p *Policy) countForWindow(d *Decision) int32 {
 	if !d.Forecast.IsActive() || !p.Objective.skipsWindow || d.FallbackActive {
 		return d.Proposed
 	}

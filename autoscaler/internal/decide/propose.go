@@ -37,7 +37,7 @@ type Proposal struct {
 	Value int64
 	// Mean is the value for each pod, where the metric has one.
 	Mean int64
-	// Sent is the reading's.
+	// Sent is copied from Reading.Sent.
 	Sent string
 
 	total int64

@@ -44,7 +44,7 @@ func (p *Policy) settle(d *Decision, h *history, now instant) {
 	}
 }
 
-// limitRate applies the policies. Where one allows as much as the replica limit does, the limit gets the blame.
+// limitRate applies the policies. Where one allows as much as the replica limit does, the limit is given as the reason.
 func (p *Policy) limitRate(d *Decision, h *history, now instant) {
 	switch {
 	case d.Desired > d.Current:

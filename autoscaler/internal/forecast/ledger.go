@@ -64,8 +64,8 @@ func (a *Account) Week() (week Tally) {
 	return week
 }
 
-// spell is a time in which the pods did not change. Its serving is Ready, or what would be in a dry run.
-type spell struct {
+// interval is a time in which the pods did not change. serving is Ready or, in a dry run, how many would be.
+type interval struct {
 	Pods
 	serving int32
 	from    time.Time
@@ -74,8 +74,8 @@ type spell struct {
 // ledger sets each minute's load against the pods of that minute.
 type ledger struct {
 	Account
-	// spells cover the open minute, and wishes the last start-up time of a dry run.
-	spells, wishes []spell
+	// intervals cover the open minute. wanted has the counts that a dry run asked for within the last start-up time.
+	intervals, wanted []interval
 }
 
 // Serve tells the model of the workload's pods. It is needed at least whenever they change.
@@ -84,49 +84,49 @@ func (m *Model) Serve(now time.Time, pods Pods) {
 	if l.DryRun != pods.DryRun {
 		*l = ledger{Account: Account{DryRun: pods.DryRun}}
 	}
-	next := spell{pods, pods.Ready, now}
+	next := interval{pods, pods.Ready, now}
 	if pods.DryRun {
 		next.serving = l.wouldServe(next, m.config.Startup)
 	} else {
 		next.Wanted = pods.Replicas
 	}
-	l.spells = appendChange(l.spells, next)
+	l.intervals = appendChange(l.intervals, next)
 	// With no readings no minute closes, and these would pile up.
-	l.spells = dropBefore(l.spells, now.Add(-2*time.Minute))
+	l.intervals = dropBefore(l.intervals, now.Add(-2*time.Minute))
 }
 
 // wouldServe returns the fewest pods that were wanted within the start-up time.
-func (l *ledger) wouldServe(now spell, startup time.Duration) int32 {
-	l.wishes = appendChange(l.wishes, spell{serving: now.Wanted, from: now.from})
-	l.wishes = dropBefore(l.wishes, now.from.Add(-startup))
-	return slices.MinFunc(l.wishes, func(a, b spell) int { return int(a.serving - b.serving) }).serving
+func (l *ledger) wouldServe(now interval, startup time.Duration) int32 {
+	l.wanted = appendChange(l.wanted, interval{serving: now.Wanted, from: now.from})
+	l.wanted = dropBefore(l.wanted, now.from.Add(-startup))
+	return slices.MinFunc(l.wanted, func(a, b interval) int { return int(a.serving - b.serving) }).serving
 }
 
-func appendChange(spells []spell, next spell) []spell {
-	if last := len(spells) - 1; last >= 0 && spells[last].Pods == next.Pods && spells[last].serving == next.serving {
-		return spells
+func appendChange(intervals []interval, next interval) []interval {
+	if last := len(intervals) - 1; last >= 0 && intervals[last].Pods == next.Pods && intervals[last].serving == next.serving {
+		return intervals
 	}
-	return append(spells, next)
+	return append(intervals, next)
 }
 
-// dropBefore removes the spells that had ended by the given time.
-func dropBefore(spells []spell, limit time.Time) []spell {
+// dropBefore removes the intervals that had ended by the given time.
+func dropBefore(intervals []interval, limit time.Time) []interval {
 	ended := 0
-	for ended+1 < len(spells) && !spells[ended+1].from.After(limit) {
+	for ended+1 < len(intervals) && !intervals[ended+1].from.After(limit) {
 		ended++
 	}
-	return slices.Delete(spells, 0, ended)
+	return slices.Delete(intervals, 0, ended)
 }
 
 // closeMinute books the minute that ends now, whose load was just read. Only a forecast's own misses become debt.
 func (l *ledger) closeMinute(now time.Time, config *Config, load float64, forecasting bool) {
-	if load < 0 || len(l.spells) == 0 {
+	if load < 0 || len(l.intervals) == 0 {
 		return
 	}
 	var minute Tally
 	var avoidable float64
 	until := now
-	for _, s := range slices.Backward(l.spells) {
+	for _, s := range slices.Backward(l.intervals) {
 		share := max(0, min(until.Sub(s.from).Minutes(), 1-minute.Minutes))
 		minute.add(Tally{
 			Minutes: share, Demand: share * load,

@@ -171,8 +171,8 @@ func (c *Controller) readPods(ctx context.Context, version *subject, v *view, o 
 	return true
 }
 
-// notePods keeps a view for the next pass. It has a target that no cache holds read again when its pods come or go,
-// as when it is scaled by hand.
+// notePods keeps a view for the next pass. If the number of pods has changed, as after scaling by hand,
+// a target that no cache holds is read again.
 func (s *scaler) notePods(v *view) {
 	if len(v.pods) != s.pods {
 		s.pods, s.target = len(v.pods), s.target.Expired()
@@ -180,7 +180,7 @@ func (s *scaler) notePods(v *view) {
 	if s.objective != nil {
 		s.objective.seePods(v.pods)
 	}
-	if v.isLasting() {
+	if v.isReusable() {
 		s.view = v
 	}
 }

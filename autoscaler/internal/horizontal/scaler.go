@@ -29,7 +29,7 @@ type scaler struct {
 
 	// passIsLateAt is when the pass under way will be late, counted from the clock's start, or zero.
 	passIsLateAt atomic.Int64
-	// changes counts those in the namespace.
+	// changes is the counter of the scaler's namespace.
 	changes *cluster.Changes
 	// These are for scrapes, which read only an outcome's policy and decision.
 	lastOutcome atomic.Pointer[status.Outcome]

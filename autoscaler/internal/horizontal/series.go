@@ -16,7 +16,7 @@ type scalerGauge struct {
 	labels []string
 }
 
-// scalerGauges has every one.
+// scalerGauges has all that newScalerGauge has made.
 var scalerGauges []*scalerGauge
 
 func newScalerGauge(name, help string, labels ...string) *scalerGauge {
@@ -28,7 +28,7 @@ func newScalerGauge(name, help string, labels ...string) *scalerGauge {
 // setGauge sends one of a scaler's series.
 type setGauge func(g *scalerGauge, value float64, labelValues ...string)
 
-// scrape sends the series of one.
+// scrape sends the series of one call to Collect, and keeps the labels that they share.
 type scrape struct {
 	out   chan<- prometheus.Metric
 	pairs map[[2]string]*dto.LabelPair

@@ -18,7 +18,7 @@ type ticks struct {
 	period time.Duration
 	// waits are how long the metrics took in the last two passes.
 	waits [2]time.Duration
-	// waitsWith is the timetable's.
+	// waitsWith is the group in which the timetable last put the scaler.
 	waitsWith *tickWaiters
 }
 

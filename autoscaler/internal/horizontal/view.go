@@ -13,12 +13,12 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/status"
 )
 
-// A view is reused for one to two times viewLasts at most, for the changes that no cache reports, such as a kind that is removed.
+// A view expires after one to two times viewLasts, since no cache reports some changes, such as a kind that is removed.
 const viewLasts = 30 * time.Second
 
 // view is what a pass found in the caches. Later passes use it as it is while nothing in the namespace has changed.
 type view struct {
-	// These say what it was taken from.
+	// The view holds while the spec and the count of changes stay the same, until it expires.
 	spec    *v1alpha1.AutoscalerSpec
 	changes uint64
 	expires time.Time
@@ -46,8 +46,10 @@ func (c *Controller) currentView(ctx context.Context, s *scaler, version *subjec
 
 func (v *view) hasPods() bool { return v.workload.Selector != nil }
 
-// isLasting is false for a view that may go out of date with no change being counted.
-func (v *view) isLasting() bool { return v.podsAreCached && v.standby.Reason != status.CachesNotSynced }
+// isReusable is false for a view that may go out of date with no change being counted.
+func (v *view) isReusable() bool {
+	return v.podsAreCached && v.standby.Reason != status.CachesNotSynced
+}
 
 func (v *view) setPods(pods cluster.Pods, err error) {
 	v.pods, v.foreign, v.podsAreCached = pods.Counted, pods.Foreign, pods.Cached

@@ -49,8 +49,8 @@ func NewRemote(clients *cluster.Clients) Metrics {
 // fetch sends a request when it is the namespace's turn; its timeout starts then. Equal requests of one tick are sent once.
 func (r *remote) fetch(ctx context.Context, namespace string, request *rest.Request, into runtime.Object) error {
 	oldest := time.Now()
-	if beat, ok := tick.From(ctx); ok {
-		oldest = beat.Time
+	if current, ok := tick.From(ctx); ok {
+		oldest = current.Time
 	}
 	isUsable := func(read *sharedRead[[]byte]) bool { return !read.started.Before(oldest) }
 	body, err := r.replies.get(ctx, request.URL().String(), isUsable, func() ([]byte, error) {

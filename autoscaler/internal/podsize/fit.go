@@ -13,8 +13,8 @@ const (
 	widestRaise = 2
 	// LimitHeadroom is how far above a request that covers use a limit has to be, since passing it throttles or kills.
 	LimitHeadroom = 1.2
-	// crumb is a change that is not worth a resize where a bound allows no more.
-	crumb = 0.05
+	// smallestChange is the share that a resize must exceed when a bound has cut it short.
+	smallestChange = 0.05
 )
 
 // Goal is what one container should have.
@@ -183,7 +183,7 @@ func (f *fitter) pod(from, to Size) Size {
 			reached, share = next, share+step
 		}
 	}
-	if !(Change{from, reached}).Exceeds(crumb) {
+	if !(Change{from, reached}).Exceeds(smallestChange) {
 		return from
 	}
 	return reached

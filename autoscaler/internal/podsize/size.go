@@ -109,7 +109,7 @@ func (a Amounts) API() (out v1alpha1.Amounts) {
 	return out
 }
 
-// Over returns a copy of a list that has the amounts old, with those that differ in a replaced. The others keep their spelling.
+// Over copies list, whose amounts are old, and writes in those of a that differ. The others keep their spelling.
 func (a Amounts) Over(list corev1.ResourceList, old Amounts) corev1.ResourceList {
 	changed := corev1.ResourceList{}
 	maps.Copy(changed, list)

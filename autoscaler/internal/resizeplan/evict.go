@@ -41,7 +41,7 @@ func (p *planner) planEviction(blocked []*podsize.Pod) {
 	switch {
 	case p.Evict == nil:
 		// An eviction that has been asked for may have landed, though the pod does not show it yet.
-		if p.hasPaused() {
+		if p.pauseIsOver() {
 			p.History.Eviction = nil
 		}
 	case last == nil || last.UID != p.Evict.UID || !last.NewestPod.Time.Equal(p.live[0].Created):
@@ -115,7 +115,7 @@ func (p *planner) gainsByEviction(pod *podsize.Pod) bool {
 
 // choosePod takes a pod that is being killed first, since that costs no capacity. A Ready one goes only while all others are Ready.
 func (p *planner) choosePod(candidates []*podsize.Pod) *podsize.Pod {
-	if len(candidates) == 0 || !p.hasPaused() {
+	if len(candidates) == 0 || !p.pauseIsOver() {
 		return nil
 	}
 	if int(p.Pods) < p.Policy.MinReplicasToEvict {

@@ -63,7 +63,7 @@ func (p *planner) awaitNode(pod *podsize.Pod, goals []podsize.Goal) {
 func Refuse(history *v1alpha1.ResizerHistory, resize Resize, why Finding, now time.Time) Finding {
 	pod := resize.Pod
 	refusal := v1alpha1.Refusal{
-		Pod: pod.Name, UID: pod.UID, Requests: blame(podsize.Change{From: pod.Actual, To: resize.To}, why.Message).API(),
+		Pod: pod.Name, UID: pod.UID, Requests: refusedRequests(podsize.Change{From: pod.Actual, To: resize.To}, why.Message).API(),
 		Reason: why.Reason, Message: fmt.Sprintf("%.*s", longestMessage, why.Message), Time: metav1.NewTime(now),
 	}
 	isKnown := slices.ContainsFunc(history.Refusals, func(known v1alpha1.Refusal) bool {
@@ -75,8 +75,8 @@ func Refuse(history *v1alpha1.ResizerHistory, resize Resize, why Finding, now ti
 	return describe(refusal)
 }
 
-// blame keeps only the resource that a message names, so that a refusal of CPU does not hold back memory.
-func blame(change podsize.Change, message string) podsize.Amounts {
+// refusedRequests keeps only the resource that a message names, so that a refusal of CPU does not hold back memory.
+func refusedRequests(change podsize.Change, message string) podsize.Amounts {
 	changed := change.Requests()
 	var named podsize.Amounts
 	for _, r := range podsize.Resources {

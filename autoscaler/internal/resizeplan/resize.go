@@ -76,14 +76,14 @@ type turns struct {
 func (p *planner) turns() turns {
 	t := turns{allReady: p.areReadyBut(nil)}
 	isApplying := func(pod *podsize.Pod) bool { return pod.IsReady() && pod.IsResizing() }
-	if p.hasPaused() && !slices.ContainsFunc(p.live, isApplying) {
+	if p.pauseIsOver() && !slices.ContainsFunc(p.live, isApplying) {
 		t.left = (len(p.live) + batches - 1) / batches
 	}
 	return t
 }
 
-// hasPaused takes a time ahead, from another leader's clock, as past.
-func (p *planner) hasPaused() bool { return p.Now.Sub(p.LastWrite).Abs() >= batchPause }
+// pauseIsOver also holds if the last write lies far ahead, as it may by another leader's clock.
+func (p *planner) pauseIsOver() bool { return p.Now.Sub(p.LastWrite).Abs() >= batchPause }
 
 func (p *planner) areReadyBut(except *podsize.Pod) bool {
 	return !slices.ContainsFunc(p.live, func(pod *podsize.Pod) bool { return pod != except && !pod.IsReady() })

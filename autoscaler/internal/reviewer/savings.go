@@ -108,8 +108,8 @@ func (r *reviewer) recommendRequests(w *workload, growth float64) bool {
 			if !isSized(c) {
 				continue
 			}
-			size.CPUCores += change(c.Request.CPUCores, c.Recommendation.CPUCores, growth, c.CPUIsKept)
-			size.MemoryGiB += change(c.Request.MemoryBytes, c.Recommendation.MemoryBytes, growth, c.MemoryIsKept) / gibibyte
+			size.CPUCores += requestChange(c.Request.CPUCores, c.Recommendation.CPUCores, growth, c.CPUIsKept)
+			size.MemoryGiB += requestChange(c.Request.MemoryBytes, c.Recommendation.MemoryBytes, growth, c.MemoryIsKept) / gibibyte
 			if growth > 1 {
 				w.floors = append(w.floors, floorOf(c, growth))
 			}
@@ -136,8 +136,8 @@ func floorOf(c recommend.Container, growth float64) v1alpha1.ContainerPolicy {
 	return policy
 }
 
-// change assumes that all of a container's use grows with its load, which overstates the size that it needs.
-func change(request, recommended, growth float64, isKept bool) float64 {
+// requestChange assumes that all of a container's use grows with its load, which overstates the size that it needs.
+func requestChange(request, recommended, growth float64, isKept bool) float64 {
 	if isKept {
 		return 0
 	}

@@ -97,7 +97,7 @@ func (r *Reporter) RecordIntent(ctx context.Context, o *Outcome, now time.Time) 
 	return r.writer.WriteNow(ctx, r.object, r.publish(status))
 }
 
-// Invalidate has the next report written, whatever it says.
+// Invalidate makes the next Report write status, even if nothing has changed.
 func (r *Reporter) Invalidate() { r.reported = hashes{} }
 
 // Event sends an event about the object.

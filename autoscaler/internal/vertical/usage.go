@@ -55,7 +55,7 @@ func (u *usageReader) run(ctx context.Context) {
 	}.Serve(ctx, u.queue)
 }
 
-// get never waits. It has a workload that is new read soon.
+// get never waits. For a workload that has not been read yet, it queues a read.
 func (u *usageReader) get(namespace string, workload usage.Ref) resizeplan.Usage {
 	u.mu.Lock()
 	defer u.mu.Unlock()
