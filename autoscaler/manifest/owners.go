@@ -47,8 +47,9 @@ func (o *object) noteOwner() {
 
 func (o *object) madeByKEDA() bool {
 	labels := get(o.node, "metadata", "labels")
+	isScaledObject := func(owner *yaml.Node) bool { return text(owner, "kind") == "ScaledObject" }
 	return text(labels, managedByLabel) == kedaManager || get(labels, "scaledobject.keda.sh/name") != nil ||
-		slices.ContainsFunc(items(o.node, "metadata", "ownerReferences"), func(owner *yaml.Node) bool { return text(owner, "kind") == "ScaledObject" })
+		slices.ContainsFunc(items(o.node, "metadata", "ownerReferences"), isScaledObject)
 }
 
 // dropOwners is for an object that changes its kind. It is a new object, which the old one's owners must not delete.

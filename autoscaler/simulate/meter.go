@@ -85,7 +85,8 @@ func (m *meter) scrape(demand float64, ready int32) {
 		m.open = m.instant(demand, ready)
 	}
 	m.window[m.oldest] = m.open
-	if m.oldest++; m.oldest == len(m.window) {
+	m.oldest++
+	if m.oldest == len(m.window) {
 		m.oldest = 0
 	}
 	m.open, m.sampled = interval{fewest: ready, most: ready}, ready
@@ -101,7 +102,9 @@ func (m *meter) average() {
 			m.sampled = min(m.sampled, i.fewest)
 		}
 		if !math.IsNaN(i.total) {
-			total, each, known = total+i.total, each+i.each, known+1
+			total += i.total
+			each += i.each
+			known++
 		}
 	}
 	latest := m.oldest - 1

@@ -115,7 +115,7 @@ func (s *Scenario) Query() (*team.Query, labels.Selector) { return s.metric.Quer
 var soundsLikeLatency = regexp.MustCompile(`(?i)latency|duration|response_time|quantile|(^|[_:])p(50|9\d+)($|[_:])`)
 
 func (s *Scenario) chooseMetric(metrics []decide.Metric) error {
-	var names, others []string
+	var names []string
 	s.index = -1
 	for i := range metrics {
 		m := &metrics[i]
@@ -134,7 +134,7 @@ func (s *Scenario) chooseMetric(metrics []decide.Metric) error {
 	case s.IsLatency():
 		s.notes = append(s.notes, fmt.Sprintf("%s is treated as load that divides among pods. If it is a latency, these figures mean nothing.", &s.metric))
 	}
-	if others = append(append(others, names[:s.index]...), names[s.index+1:]...); len(others) > 0 {
+	if others := slices.Delete(names, s.index, s.index+1); len(others) > 0 {
 		s.notes = append(s.notes, fmt.Sprintf("The trace is taken to be of %s (--metric). Left out, and able only to add replicas: %s.",
 			&s.metric, strings.Join(others, ", ")))
 	}
@@ -163,15 +163,15 @@ func (s *Scenario) sizePod() {
 	var limit float64
 	if s.metric.IsResource() {
 		var request float64
-		if request, limit = podSize(m.Pod, corev1.ResourceName(s.metric.Name), s.metric.Container); m.Request == 0 {
-			m.Request = request
-		}
+		request, limit = podSize(m.Pod, corev1.ResourceName(s.metric.Name), s.metric.Container)
+		m.Request = cmp.Or(m.Request, request)
 	} else {
 		m.Request = 0
 	}
 	if m.Request == 0 && s.isUtilization() {
 		shown := "1 core"
-		if m.Request = 1; s.metric.Name != string(corev1.ResourceCPU) {
+		m.Request = 1
+		if s.metric.Name != string(corev1.ResourceCPU) {
 			m.Request, shown = 1<<30, "1Gi"
 		}
 		s.notes = append(s.notes, fmt.Sprintf("A pod is assumed to request %s of %s. Give --request, or put the workload in the same file.",

@@ -126,7 +126,8 @@ func (s *Scenario) Run(ctx context.Context, trace *Trace) (*Result, error) {
 		return nil, err
 	}
 	if policy.Objective != nil {
-		result.Fixed, result.Notes = new(Figures), append(result.Notes, objectiveNotes(trace, from)...)
+		result.Notes = append(result.Notes, objectiveNotes(trace, from)...)
+		result.Fixed = new(Figures)
 		if *result.Fixed, err = s.measureFrom(ctx, &fixed, 0, trace, from); err != nil {
 			return nil, err
 		}

@@ -207,6 +207,8 @@ func cacheTargets[O watchcache.Object, L runtime.Object, C watchcache.Client[L]]
 		return target
 	}
 	caches[resource] = sync.OnceValue(func() *watchcache.Cache[*Target] {
-		return watchcache.Start[O, L](ctx, client, watchcache.Options[O, *Target]{Name: resource.Resource, Trim: trim, Changed: noting[*Target](changes)})
+		return watchcache.Start[O, L](ctx, client, watchcache.Options[O, *Target]{
+			Name: resource.Resource, Trim: trim, Changed: noting[*Target](changes),
+		})
 	})
 }

@@ -30,8 +30,11 @@ func (c *Clients) ReadTemplate(ctx context.Context, namespace string, ref autosc
 	}
 	var pod corev1.PodSpec
 	body, _ := result.Raw()
-	spec := &object.Spec.Template.Spec
-	if json.Unmarshal(body, &object) != nil || quantity.VetAll(*spec) != nil || json.Unmarshal(*spec, &pod) != nil || len(pod.Containers) == 0 {
+	if json.Unmarshal(body, &object) != nil {
+		return nil, nil
+	}
+	spec := object.Spec.Template.Spec
+	if quantity.VetAll(spec) != nil || json.Unmarshal(spec, &pod) != nil || len(pod.Containers) == 0 {
 		return nil, nil
 	}
 	return &pod, nil

@@ -148,7 +148,8 @@ func (s *Sizing) descendants(namespace string, target podsize.Ref) []podsize.Ref
 func (s *Sizing) ancestors(ctx context.Context, namespace string, ref podsize.Ref) (chain []podsize.Ref) {
 	for len(chain) < longestChain {
 		found, _ := s.cachedLink(ctx, namespace, ref)
-		if ref = found.owner; ref == (podsize.Ref{}) {
+		ref = found.owner
+		if ref == (podsize.Ref{}) {
 			break
 		}
 		chain = append(chain, ref)
@@ -205,7 +206,8 @@ func (s *Sizing) ResizerFor(ctx context.Context, namespace string, owner podsize
 		if resizers := s.resizersOf(namespace, owner); len(resizers) > 0 {
 			return oldestThatChangesPods(resizers), s.limits(namespace), nil
 		}
-		if owner, err = s.ownerOf(ctx, namespace, owner); err != nil || owner == (podsize.Ref{}) {
+		owner, err = s.ownerOf(ctx, namespace, owner)
+		if err != nil || owner == (podsize.Ref{}) {
 			break
 		}
 	}

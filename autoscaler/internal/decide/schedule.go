@@ -76,7 +76,8 @@ func compileSchedule(spec v1alpha1.Schedule, p *Policy, path *field.Path) (sched
 	if s.end, err = parseCron(spec.End); err != nil {
 		return s, field.Invalid(path.Child("end"), spec.End, err.Error())
 	}
-	if s.zone, err = time.LoadLocation(spec.TimeZone); err != nil || s.zone == time.Local {
+	s.zone, err = time.LoadLocation(spec.TimeZone)
+	if err != nil || s.zone == time.Local {
 		return s, field.Invalid(path.Child("timeZone"), spec.TimeZone, "must be an IANA time zone such as Asia/Seoul")
 	}
 	switch {

@@ -91,7 +91,8 @@ func (j *Job) Run() *Fit {
 	var medianFound, upperFound bool
 	fit.median, medianFound = fitQuantile(examples, 0.5, features{})
 	fit.upper, upperFound = fitQuantile(examples, upperShare, fit.median)
-	if fit.usable = medianFound && upperFound; fit.usable {
+	fit.usable = medianFound && upperFound
+	if fit.usable {
 		fit.curve = j.replayMargins(fit, rows)
 	}
 	return fit

@@ -30,7 +30,9 @@ func (c *Controller) passAfter(s *scaler, wait time.Duration) {
 
 // runPass makes a pass if one is due, and schedules the next. Whatever fails, the next pass tries again.
 func (c *Controller) runPass(ctx context.Context, s *scaler) {
-	now, asked, version := time.Now(), s.passAsked.Swap(false), s.subject.Load()
+	now := time.Now()
+	asked := s.passAsked.Swap(false)
+	version := s.subject.Load()
 	if !asked && now.Before(s.ticks.due) {
 		c.timetable.await(s)
 		return

@@ -127,7 +127,9 @@ func (p *Pod) addContainer(c *corev1.Container, statuses []corev1.ContainerStatu
 	if !state.KilledAt.IsZero() {
 		state.KilledWith = actual.memoryCeiling()
 	}
-	p.Spec, p.Actual, p.Containers = append(p.Spec, spec), append(p.Actual, actual), append(p.Containers, state)
+	p.Spec = append(p.Spec, spec)
+	p.Actual = append(p.Actual, actual)
+	p.Containers = append(p.Containers, state)
 }
 
 // actualSize ignores what the node has only rounded: CPU shares start at 2m, a quota at 10m, and memory comes in pages.

@@ -45,7 +45,9 @@ func (a Ranges) And(b Ranges) Ranges { return Ranges{a.Container.and(b.Container
 
 func (a Range) and(b Range) Range {
 	for _, r := range Resources {
-		a.Min[r], a.Max[r], a.Ratio[r] = max(a.Min[r], b.Min[r]), atMost(a.Max[r], b.Max[r]), atMost(a.Ratio[r], b.Ratio[r])
+		a.Min[r] = max(a.Min[r], b.Min[r])
+		a.Max[r] = atMost(a.Max[r], b.Max[r])
+		a.Ratio[r] = atMost(a.Ratio[r], b.Ratio[r])
 	}
 	return a
 }

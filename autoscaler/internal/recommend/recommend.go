@@ -128,7 +128,9 @@ func (inv *inventory) batches(chosen []*workload) (all []batch) {
 			all = append(all, batch{from: from})
 		}
 		last := &all[len(all)-1]
-		last.namespaces, last.pods, last.to = append(last.namespaces, namespace), last.pods+pods, i
+		last.namespaces = append(last.namespaces, namespace)
+		last.pods += pods
+		last.to = i
 	}
 	return all
 }

@@ -48,7 +48,8 @@ func (r *reviewer) findSavings(ctx context.Context, w *workload) {
 		present = w.Requests.Present
 	}
 	if resizes {
-		freed = review.Size{CPUCores: present.CPUCores - w.Requests.Recommended.CPUCores, MemoryGiB: present.MemoryGiB - w.Requests.Recommended.MemoryGiB}
+		freed.CPUCores = present.CPUCores - w.Requests.Recommended.CPUCores
+		freed.MemoryGiB = present.MemoryGiB - w.Requests.Recommended.MemoryGiB
 	}
 	w.Savings = &review.Savings{FromObjective: r.amounts(savedPods, present), FromRequests: r.amounts(podsLeft, freed)}
 	w.Savings.FromObjective.ReplicaHoursPerDay = 24 * savedPods

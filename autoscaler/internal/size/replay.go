@@ -129,7 +129,9 @@ func (r Replay) fit(use series, resource func(Size) float64) Fit {
 			continue
 		}
 		request := resource(r.Changes[applied-1].Size)
-		used, requested, steps = used+float64(value), requested+request, steps+1
+		used += float64(value)
+		requested += request
+		steps++
 		days[i/day] = true
 		if value > float32(request) {
 			stepsOver++
