@@ -32,8 +32,8 @@ func eachCase[Case any](t *testing.T, file string, run func(*testing.T, Case)) {
 
 func compileOne(t *testing.T, rule ruleSpec, backendMatchers []string, options Options) *Rule {
 	rule.SeriesQuery, rule.MetricsQuery = cmp.Or(rule.SeriesQuery, `{a!=""}`), cmp.Or(rule.MetricsQuery, "a")
-	config := &Config{Backends: []Backend{{Name: DefaultBackend, Matchers: backendMatchers}}}
-	compiled := config.newRule("rules[0]", customRule, rule, &yaml.Node{}, options)
+	config := &Config{Backends: []Backend{{Name: DefaultBackend, Matchers: backendMatchers}}, options: options}
+	compiled := config.newRule("rules[0]", customRule, rule, &yaml.Node{})
 	require.NoError(t, compiled.Err)
 	return compiled
 }

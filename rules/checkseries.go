@@ -10,6 +10,8 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/bellows-k8s/bellows/internal/rowwise"
 )
 
 // The checks here are about which series a query reads.
@@ -54,7 +56,7 @@ func (c *checker) checkSeriesNames(expr parser.Expr, request Request) {
 			return
 		}
 	}
-	selectors := selectorsIn(expr)
+	selectors := rowwise.Selectors(expr)
 	if len(c.exact) != 1 || slices.ContainsFunc(selectors, func(s *parser.VectorSelector) bool { return s.Name == request.Series }) {
 		return
 	}
@@ -106,7 +108,7 @@ func hidesRunningTotal(node parser.Node) bool {
 
 func (c *checker) checkFilters(expr parser.Expr) {
 	repeated := map[string]bool{model.MetricNameLabel: true}
-	for _, selector := range selectorsIn(expr) {
+	for _, selector := range rowwise.Selectors(expr) {
 		for _, matcher := range selector.LabelMatchers {
 			repeated[matcher.Name] = true
 		}

@@ -174,7 +174,7 @@ func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 	list := func(key string, specs []*ruleSpec, kind ruleKind) (rules []*Rule) {
 		for i, spec := range specs {
 			if spec != nil {
-				rules = append(rules, config.newRule(fmt.Sprintf("%s[%d]", key, i), kind, *spec, child(root, key).Content[i], options))
+				rules = append(rules, config.newRule(fmt.Sprintf("%s[%d]", key, i), kind, *spec, child(root, key).Content[i]))
 			}
 		}
 		return rules
@@ -184,8 +184,8 @@ func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 	if r := spec.ResourceRules; r != nil && (r.CPU.isSet() || r.Memory.isSet()) {
 		node := child(root, "resourceRules")
 		config.Resource = &ResourceRules{
-			CPU:    config.compileUsage("cpu", r.CPU, r.Backend, node, options),
-			Memory: config.compileUsage("memory", r.Memory, r.Backend, node, options),
+			CPU:    config.compileUsage("cpu", r.CPU, r.Backend, node),
+			Memory: config.compileUsage("memory", r.Memory, r.Backend, node),
 			Window: time.Duration(r.Window),
 		}
 	}
@@ -195,10 +195,10 @@ func compile(root *yaml.Node, options Options, budget *work) (*Config, error) {
 func (q resourceQueriesSpec) isSet() bool { return q.ContainerQuery != "" || q.NodeQuery != "" }
 
 // compileUsage makes the two rules under one key of resourceRules, "cpu" or "memory".
-func (c *Config) compileUsage(key string, q resourceQueriesSpec, backend string, parent *yaml.Node, options Options) ResourceQueries {
+func (c *Config) compileUsage(key string, q resourceQueriesSpec, backend string, parent *yaml.Node) ResourceQueries {
 	rule := func(kind ruleKind, query string) *Rule {
 		spec := ruleSpec{MetricsQuery: query, Resources: q.Resources, Backend: backend}
-		return c.newRule("resourceRules."+key+"."+kind.queryKey(), kind, spec, cmp.Or(child(parent, key), parent), options)
+		return c.newRule("resourceRules."+key+"."+kind.queryKey(), kind, spec, cmp.Or(child(parent, key), parent))
 	}
 	containers := rule(containerRule, q.ContainerQuery)
 	containers.containerLabel = q.ContainerLabel

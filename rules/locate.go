@@ -87,7 +87,7 @@ func (l *locator) searchFile(documents []*yaml.Node) error {
 func misplacedRules(values *yaml.Node) error {
 	for _, node := range []*yaml.Node{values, child(values, "rules")} {
 		if hasRules(node, "rules", "externalRules", "resourceRules") {
-			key, _ := entry(node, "externalRules")
+			key, _ := yamltree.Entry(node, "externalRules")
 			return fileError(cmp.Or(key, node).Line, "these Helm values have rules under a rule file's keys, which the chart does not read",
 				"in values, rules is called rules.custom, externalRules is rules.external, and resourceRules is rules.resource")
 		}
@@ -269,7 +269,7 @@ func (l *locator) searchRelease(node *yaml.Node) error {
 	// Argo CD has its settings one level down.
 	settings := cmp.Or(yamltree.Get(node, "helm"), node)
 	for _, name := range []string{"valuesFrom", "valueFiles", "valuesFile", "valuesFiles", "additionalValuesFiles", "valuesSecrets"} {
-		if key, value := entry(settings, name); !yamltree.IsNull(value) {
+		if key, value := yamltree.Entry(settings, name); !yamltree.IsNull(value) {
 			l.elsewhere = fileError(key.Line, "this release has no rules of its own, and takes values from "+name, "pass what that names")
 			return nil
 		}

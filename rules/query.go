@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/common/model"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/bellows-k8s/bellows/internal/rowwise"
 )
 
 const (
@@ -71,7 +73,7 @@ func (r *Rule) renderForBackend(t *queryTemplate, request Request) (string, erro
 		}
 		return query, err
 	}
-	for _, selector := range selectorsIn(expr) {
+	for _, selector := range rowwise.Selectors(expr) {
 		selector.LabelMatchers = append(selector.LabelMatchers, r.backendMatchers...)
 	}
 	return expr.String(), nil

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bellows-k8s/bellows/internal/confine"
+	"github.com/bellows-k8s/bellows/internal/yamltree"
 )
 
 var promql = parser.NewParser(parser.Options{EnableExperimentalFunctions: true})
@@ -70,8 +71,8 @@ type Rule struct {
 	defaultIf       *queryTemplate
 }
 
-func (c *Config) newRule(id string, kind ruleKind, spec ruleSpec, node *yaml.Node, options Options) *Rule {
-	r := uncompiled(id, kind, spec, node, options)
+func (c *Config) newRule(id string, kind ruleKind, spec ruleSpec, node *yaml.Node) *Rule {
+	r := uncompiled(id, kind, spec, node, c.options)
 	steps := []func() error{func() error { return r.useBackend(c) }, r.compileQueries, r.compileResources}
 	if kind == customRule || kind == externalRule {
 		steps = append(steps, r.compileSelector, r.compileNaming)
@@ -120,7 +121,7 @@ func (r *Rule) finding(severity Severity, path, cause, fix string) *Finding {
 	line, node := r.Line, r.node
 	for name := range strings.SplitSeq(path, ".") {
 		var key *yaml.Node
-		if key, node = entry(node, name); key != nil {
+		if key, node = yamltree.Entry(node, name); key != nil {
 			line = key.Line
 		}
 	}

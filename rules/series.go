@@ -9,7 +9,6 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
-	"github.com/prometheus/prometheus/promql/parser"
 )
 
 const selectorFix = `seriesQuery only finds series, like http_requests_total{namespace!=""}; functions go in metricsQuery`
@@ -204,15 +203,4 @@ func (r *Rule) MayServe(metric string) bool {
 		return metric == fixed[0]
 	}
 	return strings.HasPrefix(metric, fixed[0]) && strings.HasSuffix(metric, fixed[len(fixed)-1])
-}
-
-// selectorsIn returns every series selector of an expression.
-func selectorsIn(expr parser.Expr) (found []*parser.VectorSelector) {
-	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
-		if selector, ok := node.(*parser.VectorSelector); ok {
-			found = append(found, selector)
-		}
-		return nil
-	})
-	return found
 }

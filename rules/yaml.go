@@ -62,11 +62,9 @@ func yamlError(err error, line int, fix string) *Finding {
 	return fileError(cmp.Or(fault.Line, line), fault.Cause, fix)
 }
 
-func entry(node *yaml.Node, name string) (key, value *yaml.Node) { return yamltree.Entry(node, name) }
-
 // child returns a key's value, even if that is null.
 func child(node *yaml.Node, name string) *yaml.Node {
-	_, value := entry(node, name)
+	_, value := yamltree.Entry(node, name)
 	return value
 }
 

@@ -29,8 +29,6 @@ type historyFlags struct {
 
 var errNoQuery = errors.New("give either --query, or --config with the rule file")
 
-type historyPoint = prom.Point
-
 // The loop finds these interfaces at run time, so nothing else would notice if the adapter lost one.
 var (
 	_ autoscaler.History = (*adapter.Adapter)(nil)
@@ -53,7 +51,7 @@ func (h *historyFlags) given() bool {
 }
 
 // fetch returns the past load. If the scenario has only a guess of a pod's capacity, it also gives it an estimate.
-func (h *historyFlags) fetch(cmd *cobra.Command, a *v1alpha1.Autoscaler, scenario *simulate.Scenario) (load []historyPoint, err error) {
+func (h *historyFlags) fetch(cmd *cobra.Command, a *v1alpha1.Autoscaler, scenario *simulate.Scenario) (load []prom.Point, err error) {
 	ctx := cmd.Context()
 	since, step := time.Duration(h.since), time.Duration(h.step)
 	ownQuery, selector := scenario.Query()
@@ -84,7 +82,7 @@ func (h *historyFlags) fetch(cmd *cobra.Command, a *v1alpha1.Autoscaler, scenari
 		return load, err
 	}
 	// With no count of the pods the capacity stays a guess, and the output says so.
-	var pods []historyPoint
+	var pods []prom.Point
 	if series := readyReplicas[workload.Kind]; h.query == "" && metric.Object == nil && metric.External == nil {
 		pods, _ = metrics.PodCountHistory(ctx, namespace, workload, metric, span)
 	} else if series != "" {
@@ -124,7 +122,7 @@ var readyReplicas = map[string]string{
 	"StatefulSet": "max(kube_statefulset_status_replicas_ready{namespace=%q,statefulset=%q})",
 }
 
-func asPoints(history []historyPoint) []simulate.Point {
+func asPoints(history []prom.Point) []simulate.Point {
 	points := make([]simulate.Point, len(history))
 	for i, p := range history {
 		points[i] = simulate.Point(p)

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -132,7 +130,7 @@ func (f *reviewFlags) run(cmd *cobra.Command) (err error) {
 	}
 	report.Warnings = append(warnings, report.Warnings...)
 	// The page comes last, so that a path that cannot be written does not cost the rest.
-	if err := errors.Join(f.print(cmd, report), f.writePage(report)); err != nil {
+	if err := errors.Join(f.print(cmd, report), writePage(f.page, simreport.ReviewHTML, report)); err != nil {
 		return err
 	}
 	isError := func(finding review.Finding) bool { return finding.Severity == review.Error }
@@ -188,15 +186,4 @@ func (f *reviewFlags) print(cmd *cobra.Command, report *review.Report) error {
 	default:
 		return writeData(out, f.output.name, report)
 	}
-}
-
-func (f *reviewFlags) writePage(report *review.Report) error {
-	if f.page == "" {
-		return nil
-	}
-	var page bytes.Buffer
-	if err := simreport.ReviewHTML(&page, report); err != nil {
-		return err
-	}
-	return os.WriteFile(f.page, page.Bytes(), 0o666)
 }

@@ -3,12 +3,12 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
-	"github.com/bellows-k8s/bellows/autoscaler/simulate"
 	simreport "github.com/bellows-k8s/bellows/cmd/bellows/internal/report"
 )
 
@@ -42,10 +42,8 @@ beside the least that could have served the load. An objective is also shown bes
 			if err != nil {
 				return err
 			}
-			if page != "" {
-				if err := writeReportPage(page, result); err != nil {
-					return err
-				}
+			if err := writePage(page, simreport.HTML, result); err != nil {
+				return err
 			}
 			if flags.output.name != textFormat {
 				return writeData(cmd.OutOrStdout(), flags.output.name, result)
@@ -65,9 +63,13 @@ func isSameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-func writeReportPage(path string, result *simulate.Result) error {
+// writePage writes the file of --report, unless path is empty.
+func writePage[T any](path string, render func(io.Writer, T) error, result T) error {
+	if path == "" {
+		return nil
+	}
 	var page bytes.Buffer
-	if err := simreport.HTML(&page, result); err != nil {
+	if err := render(&page, result); err != nil {
 		return err
 	}
 	return os.WriteFile(path, page.Bytes(), 0o666)

@@ -74,13 +74,8 @@ func runTune(cmd *cobra.Command, flags *replayFlags, goal simulate.Goal, strict 
 	if err != nil {
 		return err
 	}
-	if err := printTuning(cmd, flags, in.entry, tuning); err != nil {
-		return err
-	}
-	if strict && (!tuning.Unseen.UnservedHolds || !tuning.Unseen.EventsHold) {
-		return errNegative
-	}
-	return nil
+	boundsHold := tuning.Unseen.UnservedHolds && tuning.Unseen.EventsHold
+	return negativeUnless(boundsHold || !strict, printTuning(cmd, flags, in.entry, tuning))
 }
 
 func printTuning(cmd *cobra.Command, flags *replayFlags, entry *manifest.Entry, tuning *simulate.Tuning) error {

@@ -34,3 +34,14 @@ func WritesLabel(call *parser.Call, label string) bool {
 	destination, literal := call.Args[1].(*parser.StringLiteral)
 	return !literal || destination.Val == label
 }
+
+// Selectors returns every series selector of an expression.
+func Selectors(expr parser.Expr) (found []*parser.VectorSelector) {
+	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
+		if selector, ok := node.(*parser.VectorSelector); ok {
+			found = append(found, selector)
+		}
+		return nil
+	})
+	return found
+}

@@ -45,12 +45,10 @@ func (c *Catalog) Find(ctx context.Context, key Key) (Binding, bool, error) {
 // AwaitFirstList waits, at start-up only, for the rules that could give a name. One that has yet to answer
 // could take it from one that has.
 func (c *Catalog) AwaitFirstList(ctx context.Context, key Key) error {
-	select {
-	case <-c.started:
+	if c.HasStarted() {
 		return nil
-	default:
-		return c.await(ctx, key, func(s *source) <-chan struct{} { return s.firstList })
 	}
+	return c.await(ctx, key, func(s *source) <-chan struct{} { return s.firstList })
 }
 
 // Candidates returns the working rules that could give a metric of this name.

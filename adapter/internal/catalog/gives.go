@@ -8,14 +8,9 @@ func (c *Catalog) Gives(ctx context.Context, key Key) bool {
 	if c.merge().gives(key) {
 		return true
 	}
-	select {
-	case <-c.started:
-		return false
-	default:
-		// A backend that does not answer in time has given no name.
-		_ = c.await(ctx, key, func(s *source) <-chan struct{} { return s.firstList })
-		return c.merge().gives(key)
-	}
+	// A backend that does not answer in time has given no name.
+	_ = c.AwaitFirstList(ctx, key)
+	return c.merge().gives(key)
 }
 
 func (m *merged) gives(key Key) bool {

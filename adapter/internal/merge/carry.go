@@ -56,7 +56,7 @@ func givesRows(expr parser.Expr) bool {
 
 // requireConstant refuses a number that is read from series, as scalar() gives.
 func (c *carrier) requireConstant(expr parser.Expr) {
-	if expr != nil && len(Selectors(expr)) > 0 {
+	if expr != nil && len(rowwise.Selectors(expr)) > 0 {
 		c.refuse()
 	}
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/internal/rowwise"
 )
 
 var promql = parser.NewParser(parser.Options{})
@@ -66,7 +67,7 @@ func Of(query string, objects Objects) (*Shape, Member) {
 	}
 	s := &Shape{matchers: map[string][]*labels.Matcher{}}
 	s.expr, s.fallback = withoutFallback(expr)
-	selectors := Selectors(s.expr)
+	selectors := rowwise.Selectors(s.expr)
 	required := requiredByAll(selectors)
 	var values []string
 	for _, label := range slices.Sorted(maps.Keys(required)) {
@@ -93,17 +94,6 @@ func Of(query string, objects Objects) (*Shape, Member) {
 		s.Query(nil, nil), strings.Join(s.Labels, ","), strings.Join(s.added, ","), objects.Label, s.fallback.String(),
 	}, separator)
 	return s, Member(strings.Join(values, separator))
-}
-
-// Selectors returns all of an expression's.
-func Selectors(expr parser.Expr) (found []*parser.VectorSelector) {
-	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
-		if selector, ok := node.(*parser.VectorSelector); ok {
-			found = append(found, selector)
-		}
-		return nil
-	})
-	return found
 }
 
 // requiredByAll returns the values that every selector requires. An empty one means that a label is absent, and cannot be carried.

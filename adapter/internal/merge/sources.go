@@ -19,7 +19,7 @@ func SourcesQuery(query string, more []string) string {
 		return ""
 	}
 	var parts []string
-	for _, selector := range Selectors(expr) {
+	for _, selector := range rowwise.Selectors(expr) {
 		grouped := &parser.AggregateExpr{Op: parser.GROUP, Expr: selector, Grouping: append([]string{model.JobLabel, model.InstanceLabel}, more...)}
 		if part := fmt.Sprint(grouped); !slices.Contains(parts, part) {
 			parts = append(parts, part)

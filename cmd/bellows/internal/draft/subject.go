@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/bellows-k8s/bellows/internal/podnames"
 )
 
 // external stands in the place of a resource for a metric that describes no object.
@@ -197,8 +199,8 @@ func isByExporter(s series, c convention) bool {
 				workload = cmp.Or(workload, one[o.label])
 			}
 		}
-		// The name of a pod is cut short after 58 characters of its workload's.
-		return pod != "" && (one["ingress"] != "" || !strings.HasPrefix(pod, workload[:min(len(workload), 58)]))
+		// A pod's name has only the start of a long workload's.
+		return pod != "" && (one["ingress"] != "" || !strings.HasPrefix(pod, workload[:min(len(workload), podnames.LongestBase)]))
 	})
 }
 

@@ -41,14 +41,13 @@ func ParseSubject(what string) (Subject, error) {
 	s := Subject{Selector: labels.Everything(), MetricSelector: labels.Everything()}
 	last := parts[len(parts)-1]
 	resource, _, _ := strings.Cut(strings.ToLower(parts[0]), ".")
-	switch {
-	case len(parts) == 1 || (len(parts) == 2 && strings.TrimSuffix(resource, "s") == "external"):
+	if len(parts) == 1 || (len(parts) == 2 && strings.TrimSuffix(resource, "s") == "external") {
 		s.Kind, s.Metric = External, last
-	default:
-		s.Resource, s.Metric = schema.ParseGroupResource(parts[0]), last
-		if len(parts) == 3 && parts[1] != "*" {
-			s.Name = parts[1]
-		}
+		return s, nil
+	}
+	s.Resource, s.Metric = schema.ParseGroupResource(parts[0]), last
+	if len(parts) == 3 && parts[1] != "*" {
+		s.Name = parts[1]
 	}
 	return s, nil
 }
