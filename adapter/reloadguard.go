@@ -35,16 +35,16 @@ func checkEdit(ctx context.Context, set *ruleset.Set, old *rules.Config) error {
 		if rule.Err != nil {
 			return fmt.Errorf("the edit breaks a rule: %w", rule.Err)
 		}
-		if err := refusal(ctx, set, rule); err != nil {
+		if err := backendRefusal(ctx, set, rule); err != nil {
 			return fmt.Errorf("the edit breaks %s: %s", rule, prom.Describe(err))
 		}
 	}
 	return nil
 }
 
-// refusal tells a slip from a dialect: what is not PromQL is put to the backend. One that does not
-// answer is given the benefit of the doubt.
-func refusal(ctx context.Context, set *ruleset.Set, rule *rules.Rule) error {
+// backendRefusal returns the error if the backend refuses a rule's list, or a query that is not PromQL
+// and so is either a typo or another dialect. A backend that does not answer has refused nothing.
+func backendRefusal(ctx context.Context, set *ruleset.Set, rule *rules.Rule) error {
 	if slices.Contains(set.Config.Discovered(), rule) {
 		if err := set.Catalog.YieldOf(rule).Err; prom.ReasonOf(err) == prom.Refused {
 			return err

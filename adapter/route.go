@@ -19,8 +19,8 @@ func (a *Adapter) Route(ctx context.Context, namespace string, info provider.Cus
 	if info.GroupResource.Empty() {
 		group, switchedOff = externalGroup, a.options.NoExternal
 	}
-	_, isProviders := a.current.Load().Config.ProviderOf(group, info.Metric)
-	if switchedOff || isProviders {
+	_, providerComesFirst := a.current.Load().Config.ProviderOf(group, info.Metric)
+	if switchedOff || providerComesFirst {
 		return route.Elsewhere
 	}
 	key, known := a.keyOf(ctx, info)

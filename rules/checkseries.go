@@ -161,8 +161,8 @@ func (c *checker) checkContainerSums(expr parser.Expr) {
 func (r *Rule) finds(series string) bool {
 	excludes := func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel && !m.Matches(series) }
 	// A rule for all series of a namespace is not written for cAdvisor's, which few queries of it would read.
-	names := func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel }
-	return r.matches != nil && slices.ContainsFunc(r.selector, names) && !slices.ContainsFunc(r.selector, excludes) && r.Accepts(series)
+	isOnName := func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel }
+	return r.matches != nil && slices.ContainsFunc(r.selector, isOnName) && !slices.ContainsFunc(r.selector, excludes) && r.Accepts(series)
 }
 
 func tellsCgroupsApart(m *labels.Matcher) bool {

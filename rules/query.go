@@ -178,7 +178,7 @@ func dropDanglingCommas(query string) string {
 type term struct {
 	label, operator string
 	values          []string
-	// wildcard leaves the dots in the values of a regex unescaped, and trusted everything.
+	// In a regex, wildcard leaves the values' dots unescaped. trusted leaves all of the values unescaped.
 	wildcard bool
 	trusted  bool
 }

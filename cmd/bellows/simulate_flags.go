@@ -46,9 +46,9 @@ func (s *shareFlag) String() string {
 }
 
 func (s *shareFlag) Set(text string) error {
-	digits, signed := strings.CutSuffix(text, "%")
+	digits, hasPercentSign := strings.CutSuffix(text, "%")
 	value, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if err != nil || (!signed && value != 0) {
+	if err != nil || (!hasPercentSign && value != 0) {
 		return errors.New("it must be a percentage with its sign, such as 0.1%")
 	}
 	*s = shareFlag(value / 100)

@@ -40,7 +40,7 @@ type Shared struct {
 }
 
 // UnmarshalYAML takes a selector, or a mapping. A mapping must name namespaces, so that a list which
-// a template has left empty shares with nobody by mistake.
+// a template has left empty does not share with every namespace.
 func (s *Shared) UnmarshalYAML(node *yaml.Node) error {
 	type mapping Shared
 	if node.Kind == yaml.ScalarNode {

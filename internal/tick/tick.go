@@ -7,11 +7,11 @@ import (
 	"time"
 )
 
-// Tick is one beat of the loop.
+// Tick is one scheduled pass of the loop.
 type Tick struct {
-	// Time is when the beat fell due. An answer from before it is too old.
+	// Time is when the pass fell due. An answer from before it is too old.
 	Time time.Time
-	// Period is the time until the next beat.
+	// Period is the time until the next pass.
 	Period time.Duration
 }
 

@@ -40,9 +40,9 @@ func (c *Catalog) knowledgeFor(next map[sourceKey][]*rules.Rule) knowledge {
 	return k
 }
 
-// about returns what a new source may assume until it has a list. After an edit of seriesQuery,
-// that is the orphans to which its rules give the names that they had. An open-ended rule could
-// give any name, so it gets only those whose value it would not change.
+// about returns what a new source may assume until it has a list. After an edit of seriesQuery, that is
+// each orphan that keeps its metric's name. A rule that names no exact series could match any orphan,
+// so it gets only those whose query also stays the same.
 func (k knowledge) about(s *source) sourceState {
 	if same, known := k.bySelector[backendSelector{s.rules[0].Backend, s.selector}]; known {
 		return same

@@ -162,7 +162,7 @@ func (s *source) run(ctx context.Context) {
 		case err == nil:
 			everListed, retry, slowRetry = true, 0, 0
 		case everListed:
-			// The last list still serves, so the backend is soon asked no more often than when it is well.
+			// The last list still serves, so the retries slow down to the relist interval.
 			slowRetry = min(max(2*slowRetry, longestRetry), pause)
 			pause = slowRetry
 		default:

@@ -144,7 +144,7 @@ func (l labelSet) like(missing string) string {
 	if strings.Contains(missing, "namespace") && l["ns"] != "" {
 		return "ns"
 	}
-	// Short words differ by little, as node and code do.
+	// A short label allows no typo: code is one edit from node.
 	typo := nearest(missing, names)
 	if edits, _ := distance(missing, typo); edits > min(2, len(missing)/5) {
 		return ""

@@ -61,7 +61,7 @@ func (q *inquiry) nearestSeries(ctx context.Context, typed string) string {
 	if err != nil {
 		return ""
 	}
-	// The suggestion is a courtesy, and some backends refuse a regex on the name.
-	aside := *q
-	return nearest(typed, aside.names(ctx, matcher))
+	// Some backends refuse a regex on the name. A copy takes that error, so that the inquiry goes on.
+	copied := *q
+	return nearest(typed, copied.names(ctx, matcher))
 }

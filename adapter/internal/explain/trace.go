@@ -162,7 +162,7 @@ func (t tracer) Rows(ctx context.Context, r *values.Reading, answer *share.Answe
 		t.whyNoRows(ctx, r)
 	}
 	count := 0
-	var strangers []string
+	var unasked []string
 	for _, object := range slices.Sorted(maps.Keys(answer.Rows)) {
 		for _, row := range values.InLabelOrder(answer.Rows[object]) {
 			count++
@@ -171,7 +171,7 @@ func (t tracer) Rows(ctx context.Context, r *values.Reading, answer *share.Answe
 			}
 		}
 		if object != "" && !slices.Contains(r.Request.Objects, object) {
-			strangers = append(strangers, object)
+			unasked = append(unasked, object)
 		}
 	}
 	if count > rowsShown {
@@ -180,8 +180,8 @@ func (t tracer) Rows(ctx context.Context, r *values.Reading, answer *share.Answe
 	if nameless := len(answer.Rows[""]); nameless > 0 && !r.Rule.External() {
 		t.step(values.StageDropped, "%d without the label %s", nameless, r.Request.ObjectLabel)
 	}
-	if len(strangers) > 0 {
-		t.step(values.StageDropped, "rows for objects that were not asked about: %s", values.Abridge(strangers))
+	if len(unasked) > 0 {
+		t.step(values.StageDropped, "rows for objects that were not asked about: %s", values.Abridge(unasked))
 	}
 }
 

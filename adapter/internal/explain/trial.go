@@ -65,7 +65,7 @@ func (b *backendTrials) try(ctx context.Context, set *ruleset.Set, rule *rules.R
 		return listed
 	}
 	findings := t.findings(ctx)
-	if inTrouble(t.err) {
+	if isOutage(t.err) {
 		b.failures++
 		return append(listed, rule.Finding(rules.SeverityError, queryKey, "its query cannot be tried: "+prom.Describe(t.err),
 			"see that the backend is well, or raise --prometheus-timeout"))
@@ -81,13 +81,13 @@ func (b *backendTrials) try(ctx context.Context, set *ruleset.Set, rule *rules.R
 	return append(listed, findings...)
 }
 
-// rejects reports whether the backend has found fault with a query or its result, as it would every time.
-func rejects(err error) bool {
+// isRejection reports whether the backend has found fault with a query or its result, as it would every time.
+func isRejection(err error) bool {
 	return err != nil && slices.Contains([]prom.Reason{prom.Refused, prom.BadReply, prom.ReplyTooLarge}, prom.ReasonOf(err))
 }
 
-func inTrouble(err error) bool {
-	return err != nil && !rejects(err) && !errors.Is(err, errTooManyQueries)
+func isOutage(err error) bool {
+	return err != nil && !isRejection(err) && !errors.Is(err, errTooManyQueries)
 }
 
 // trial is the run of one rule.
@@ -119,7 +119,7 @@ func (t *trial) findings(ctx context.Context) (findings []rules.Finding) {
 		}
 		findings = append(findings, t.rule.Finding(severity, f.key, f.cause, f.fix))
 	}
-	if t.err != nil && !inTrouble(t.err) && !t.served && len(findings) == 0 {
+	if t.err != nil && !isOutage(t.err) && !t.served && len(findings) == 0 {
 		cause := "it gave no value, and looking for the cause failed: " + prom.Describe(t.err)
 		findings = append(findings, t.rule.Finding(rules.SeverityWarning, queryKey, cause, "try the query's parts in the backend"))
 	}

@@ -37,8 +37,8 @@ func requestFor(target catalog.Binding, namespace, object string) rules.Request 
 // tryTarget asks for one metric of one real object, as an HPA would.
 func (t *trial) tryTarget(ctx context.Context, target catalog.Binding) {
 	series := t.realSeries(ctx, requestFor(target, unknownObject, unknownObject))
-	if rejects(t.err) {
-		// The search was the trial's own idea, and the rule's query may yet be accepted.
+	if isRejection(t.err) {
+		// The backend refused only the search for a series, and may still accept the rule's query.
 		t.err = nil
 	}
 	request := requestFor(target, cmp.Or(series[target.NamespaceLabel], standIn), cmp.Or(series[target.ObjectLabel], standIn))
@@ -60,7 +60,7 @@ func (t *trial) tryTarget(ctx context.Context, target catalog.Binding) {
 		t.noteNoValue(request, d.whyNoValue(ctx, query, rows))
 		return
 	}
-	if masked, found := d.behindValue(ctx, query); found {
+	if masked, found := d.hiddenFault(ctx, query); found {
 		t.note(masked)
 		if masked.lasting {
 			return
@@ -110,11 +110,11 @@ func (t *trial) sendQueries(ctx context.Context, request rules.Request) (query s
 }
 
 func (t *trial) sendAs(ctx context.Context, key, query string) (rows []prom.Sample, answered bool) {
-	if inTrouble(t.err) {
+	if isOutage(t.err) {
 		return nil, false
 	}
 	result, err := t.run(ctx, query, time.Now())
-	if rejects(err) {
+	if isRejection(err) {
 		t.err, t.rejected = nil, true
 		t.note(fault{key: key, cause: prom.Describe(err), fix: fmt.Sprintf("mend the query, which was sent as %.1000s", query), lasting: true})
 	} else if err != nil {
@@ -162,8 +162,8 @@ func beforeFallback(query string) parser.Expr {
 	}
 }
 
-// behindValue looks for a fault that a value hides.
-func (d diagnosis) behindValue(ctx context.Context, query string) (_ fault, found bool) {
+// hiddenFault looks for a fault that a value hides.
+func (d diagnosis) hiddenFault(ctx context.Context, query string) (_ fault, found bool) {
 	if main := beforeFallback(query); main != nil && d.oneOf(ctx, main.String()) == nil {
 		hidden := d.descend(ctx, main)
 		hidden.cause = `the value is always that after "or", since ` + hidden.cause

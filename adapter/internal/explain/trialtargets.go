@@ -147,7 +147,7 @@ func (t *trial) noteUnusedOverrides(ctx context.Context, series string) {
 	if series == "" {
 		return
 	}
-	mapped, onlyThose := t.rule.MappedLabels()
+	mapped, mapsByOverrides := t.rule.MappedLabels()
 	example := t.oneOf(ctx, selectorOf(named(series)))
 	if example == nil {
 		return
@@ -171,7 +171,7 @@ func (t *trial) noteUnusedOverrides(ctx context.Context, series string) {
 			fix = fmt.Sprintf("in resources.overrides, map %s in place of %s", like, label)
 		}
 		cause := fmt.Sprintf("the series have no label %s, so nothing is served by it; one is %s%s", label, series, example)
-		t.note(fault{key: "resources.overrides." + label, cause: cause, fix: fix, lasting: onlyThose && (carriesNone || like != "")})
+		t.note(fault{key: "resources.overrides." + label, cause: cause, fix: fix, lasting: mapsByOverrides && (carriesNone || like != "")})
 	}
 }
 
@@ -208,7 +208,7 @@ func (t *trial) sourceSelectors(request rules.Request) (selectors [][]*promlabel
 		}
 	}
 	if request.Series != "" {
-		// In another dialect there are no matchers, and the name has to do.
+		// A seriesQuery that is not PromQL gives no matchers, which leaves only the name.
 		listed, _ := promql.ParseMetricSelector(t.rule.Selector())
 		selectors = append(selectors, append(slices.DeleteFunc(listed, isName), named(request.Series)))
 	}

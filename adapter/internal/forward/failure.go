@@ -60,14 +60,14 @@ func (f *failure) forCaller() error {
 	return &apierrors.StatusError{ErrStatus: status}
 }
 
-// noAnswer names the cause of a request that broke off. limited is callers with the provider's timeout.
-func (u *upstream) noAnswer(callers, limited context.Context, err error) *failure {
+// noAnswer names the cause of a request that broke off. limited is ctx with the provider's timeout.
+func (u *upstream) noAnswer(ctx, limited context.Context, err error) *failure {
 	_, noSuchHost := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, unreadable := errors.AsType[*fs.PathError](err)
 	text := "cannot be reached"
 	switch {
-	case callers.Err() != nil:
+	case ctx.Err() != nil:
 		return u.failure(outcomeCanceled, "had not answered when the request ended", nil)
 	case limited.Err() != nil:
 		return u.failure(outcomeTimeout, fmt.Sprintf("did not answer within %s", u.settings.Timeout), nil)

@@ -33,7 +33,7 @@ type upstream struct {
 	stop      context.CancelFunc
 	admission admission
 	list      atomic.Pointer[list]
-	// denied is set from a refusal of Bellows's credentials until the next value. Anyone may read the list, so it shows none.
+	// denied is set from a refusal of Bellows's credentials until the next value. A list does not clear it: that needs no rights.
 	denied atomic.Bool
 
 	mu     sync.Mutex

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	firstBackoff   = 500 * time.Millisecond
-	longestBackoff = 4 * time.Second
-	longestObeyed  = 30 * time.Second
+	firstBackoff      = 500 * time.Millisecond
+	longestBackoff    = 4 * time.Second
+	longestRetryAfter = 30 * time.Second
 
 	// A limit that was learned from a refusal or a timeout holds for limitLasts.
 	limitLasts = 5 * time.Minute
@@ -47,7 +47,7 @@ func (b *backoff) extend(now time.Time, err error) {
 	}
 	wait := max(b.wait, b.until.Sub(now))
 	if failure, ok := errors.AsType[*prom.Error](err); ok {
-		wait = max(wait, min(failure.RetryAfter, longestObeyed))
+		wait = max(wait, min(failure.RetryAfter, longestRetryAfter))
 	}
 	b.err, b.until = err, now.Add(wait)
 }
@@ -66,7 +66,7 @@ type reducedSize struct {
 func (g *group) learn(b *batch, err error, outage bool) error {
 	now, first := time.Now(), b.parts[0].asker
 	reason := prom.ReasonOf(err)
-	g.isSound = err == nil && now.Sub(b.sentAt) < g.sharer.slowQuery()
+	g.isHealthy = err == nil && now.Sub(b.sentAt) < g.sharer.slowQuery()
 	switch {
 	case err == nil:
 		g.backoff, first.refused = backoff{}, backoff{}

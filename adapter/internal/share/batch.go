@@ -184,11 +184,11 @@ func (s *Sharer) addToBatch(p part, v visit, now time.Time) (*batch, error) {
 func (s *Sharer) await(ctx context.Context, t ticket, c caller) (*Answer, error) {
 	b := t.batch
 	defer s.leave(b)
-	var impatient <-chan time.Time
+	var waitLimit <-chan time.Time
 	if b.family != nil {
-		impatient = time.After(s.slowQuery())
+		waitLimit = time.After(s.slowQuery())
 	} else if c == api {
-		impatient = time.After(s.backend.Options().Timeout)
+		waitLimit = time.After(s.backend.Options().Timeout)
 	}
 	timeout := &prom.Error{Backend: s.backend.Options().Name, Reason: prom.Timeout}
 	for {
@@ -197,7 +197,7 @@ func (s *Sharer) await(ctx context.Context, t ticket, c caller) (*Answer, error)
 			return b.answerFor(t.asker, c)
 		case <-ctx.Done():
 			return nil, timeout
-		case <-impatient:
+		case <-waitLimit:
 			if b.family != nil {
 				s.giveUpOn(b)
 				return nil, errAskAgain

@@ -49,7 +49,7 @@ type family struct {
 	apartUntil time.Time
 }
 
-func (c *common) enrol(g *group) {
+func (c *common) addToFamily(g *group) {
 	if g.shape == nil {
 		return
 	}
@@ -79,7 +79,7 @@ func (c *common) sweepFamilies(now time.Time) {
 
 // cohortAt returns the family's cohort if the group shares with that now, and otherwise its own.
 func (g *group) cohortAt(now time.Time) *cohort {
-	if f := g.family; f != nil && len(f.groups) > 1 && g.isSound && !g.isLarge && !now.Before(f.apartUntil) {
+	if f := g.family; f != nil && len(f.groups) > 1 && g.isHealthy && !g.isLarge && !now.Before(f.apartUntil) {
 		return &f.cohort
 	}
 	return &g.cohort
@@ -161,7 +161,7 @@ func (b *batch) disband(now time.Time) {
 	b.family.halveIfRepeated(now, b.size)
 	for _, p := range b.parts {
 		a := p.asker
-		a.group.isSound = false
+		a.group.isHealthy = false
 		if a.sent == b {
 			a.sent = nil
 		}

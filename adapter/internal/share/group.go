@@ -55,8 +55,8 @@ type group struct {
 	shape  *merge.Shape
 	member merge.Member
 	family *family
-	// isSound is true while its last query was answered, and soon. Only then does it share with its family.
-	isSound bool
+	// isHealthy is true while its last query was answered, and soon. Only then does it share with its family.
+	isHealthy bool
 	// isLarge is true if its last answer was too large to share.
 	isLarge bool
 }

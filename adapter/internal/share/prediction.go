@@ -5,9 +5,9 @@ import "time"
 const (
 	// stockPeriod is the guess at when someone who has asked once will ask again.
 	stockPeriod = 15 * time.Second
-	// An asker is covered until it is overdue by grace, and forgotten once it is overdue by patience.
-	grace    = 5 * time.Second
-	patience = time.Minute
+	// An asker is covered until it is overdue by grace, and forgotten once it is overdue by forgetAfter.
+	grace       = 5 * time.Second
+	forgetAfter = time.Minute
 )
 
 // schedule predicts the next request from the time between the last two.
@@ -18,7 +18,7 @@ type schedule struct {
 
 func (s *schedule) due() time.Time { return s.last.Add(s.period) }
 
-func (s *schedule) expected(now time.Time) bool { return now.Before(s.due().Add(patience)) }
+func (s *schedule) expected(now time.Time) bool { return now.Before(s.due().Add(forgetAfter)) }
 
 // dueBy reports whether the next request will come by the given time, and is not long overdue.
 func (s *schedule) dueBy(now, by time.Time) bool {

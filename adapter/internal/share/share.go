@@ -133,11 +133,11 @@ func (s *Sharer) ask(ctx context.Context, key groupKey, request rules.Request) (
 	if namespace, named := ctx.Value(namespaceKey{}).(string); named {
 		v.namespace = namespace
 	}
-	if beat, fromLoop := tick.From(ctx); fromLoop {
+	if current, fromLoop := tick.From(ctx); fromLoop {
 		// A tick is on the wall clock. Ages must be on the monotonic one, or a clock that is set back would keep old answers fresh.
 		now := time.Now()
-		beat.Time = now.Add(beat.Time.Sub(now))
-		v.caller, v.tick = loop, beat
+		current.Time = now.Add(current.Time.Sub(now))
+		v.caller, v.tick = loop, current
 	}
 	for {
 		found, err := s.join(key, request, v)
@@ -195,7 +195,7 @@ func (s *Sharer) remember(g *group, names string, objects []string) *asker {
 		s.remembered += a.weight()
 		s.groups[g.key], g.askers[names] = g, a
 		if known == nil {
-			s.enrol(g)
+			s.addToFamily(g)
 		}
 	}
 	return a

@@ -83,7 +83,7 @@ func (s *Sharer) learnSources(b *batch, namespace string) {
 }
 
 func (g *group) canFollowScrapes() bool {
-	return g.isSound && g.key.defaultIf == "" && (g.key.objectLabel == "" || g.separable)
+	return g.isHealthy && g.key.defaultIf == "" && (g.key.objectLabel == "" || g.separable)
 }
 
 func (l *lookup) ask() error {

@@ -20,7 +20,7 @@ const (
 
 // losesTo reports whether the rule file gives a name from the namespace's own series. Other namespaces'
 // series decide which questions are worth asking, and never the answer.
-func (n *namespace) losesTo(ctx context.Context, file *central, key catalog.Key) (lost bool, err error) {
+func (n *namespace) losesTo(ctx context.Context, file *ruleFile, key catalog.Key) (lost bool, err error) {
 	if err := file.Catalog.AwaitFirstList(ctx, key); err != nil {
 		return false, err
 	}
@@ -107,7 +107,7 @@ func (c contest) hasSeries(ctx context.Context) (bool, error) {
 
 func (c contest) check() <-chan singleflight.Result {
 	return c.contests.checking.DoChan(c.backend+" "+c.selector, func() (any, error) {
-		hasSeries, err := c.teams.central.Load().Catalog.HasSeries(c.teams.ctx, c.name, c.backend, c.selector)
+		hasSeries, err := c.teams.ruleFile.Load().Catalog.HasSeries(c.teams.ctx, c.name, c.backend, c.selector)
 		v := c.latest()
 		v.err, v.checked = err, time.Now()
 		if err == nil {

@@ -45,10 +45,10 @@ type namespace struct {
 
 // built is a namespace's MetricRules at work, under one version of the rule file.
 type built struct {
-	central *central
-	edits   uint64
-	objects map[string]*compiled
-	set     *ruleset.Set
+	ruleFile *ruleFile
+	edits    uint64
+	objects  map[string]*compiled
+	set      *ruleset.Set
 }
 
 // compiled is one MetricRule. It has no rules if it is refused.
@@ -63,7 +63,7 @@ type compiled struct {
 // current returns the namespace's rules at work, bringing them up to date first.
 func (n *namespace) current() *built {
 	isCurrent := func(b *built) bool {
-		return b != nil && b.central == n.teams.central.Load() && b.edits == n.edits.Load()
+		return b != nil && b.ruleFile == n.teams.ruleFile.Load() && b.edits == n.edits.Load()
 	}
 	if b := n.built.Load(); isCurrent(b) {
 		return b
@@ -86,7 +86,7 @@ func (n *namespace) current() *built {
 func (n *namespace) build(old *built) *built {
 	n.teams.mu.Lock()
 	sources := slices.Collect(maps.Values(n.objects))
-	next := &built{central: n.teams.central.Load(), edits: n.edits.Load(), objects: map[string]*compiled{}}
+	next := &built{ruleFile: n.teams.ruleFile.Load(), edits: n.edits.Load(), objects: map[string]*compiled{}}
 	n.teams.mu.Unlock()
 	if old == nil {
 		options := n.teams.options.Options
@@ -98,7 +98,7 @@ func (n *namespace) build(old *built) *built {
 	slices.SortFunc(sources, func(a, b *team.MetricRule) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
 	})
-	all, policy := &rules.Config{}, &next.central.Config.Tenants
+	all, policy := &rules.Config{}, &next.ruleFile.Config.Tenants
 	limit := policy.For(n.name).Limits.Rules
 	for i, source := range sources {
 		object := old.objects[source.Name]
@@ -110,8 +110,8 @@ func (n *namespace) build(old *built) *built {
 			object = overLimit(source, limit)
 		case source.Size > team.MaxSpecSize:
 			object = refused(source, team.OverLimit, fmt.Sprintf("its spec has %d bytes, and the limit is %d; split it", source.Size, team.MaxSpecSize))
-		case object == nil || *object.source != *source || old.central != next.central || object.reason == team.OverLimit:
-			object = compile(next.central.Config, source)
+		case object == nil || *object.source != *source || old.ruleFile != next.ruleFile || object.reason == team.OverLimit:
+			object = compile(next.ruleFile.Config, source)
 		}
 		if len(object.rules.Custom)+len(object.rules.External) > room {
 			object = overLimit(source, limit)
@@ -120,7 +120,7 @@ func (n *namespace) build(old *built) *built {
 		// In a catalog the later rule wins.
 		all.Custom, all.External = slices.Concat(object.rules.Custom, all.Custom), slices.Concat(object.rules.External, all.External)
 	}
-	next.set = old.set.With(all, n.backendsUnder(next.central))
+	next.set = old.set.With(all, n.backendsUnder(next.ruleFile))
 	return next
 }
 
@@ -156,7 +156,7 @@ func overLimit(source *team.MetricRule, limit int) *compiled {
 }
 
 // backendsUnder returns the namespace's share of each backend that it may use. Its rules and its queries get the same.
-func (n *namespace) backendsUnder(file *central) map[string]*share.Backend {
+func (n *namespace) backendsUnder(file *ruleFile) map[string]*share.Backend {
 	n.backendsMu.Lock()
 	defer n.backendsMu.Unlock()
 	byName, byPool := map[string]*share.Backend{}, map[*share.TeamPool]*share.Backend{}

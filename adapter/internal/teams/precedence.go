@@ -29,7 +29,7 @@ type Request struct {
 func (t *Teams) Begin(ctx context.Context, r Request) (*values.Reading, error) {
 	n := t.find(r.Owner)
 	if n == nil {
-		return values.Begin(ctx, t.central.Load().Set, r.Key, r.Namespace, r.Selector)
+		return values.Begin(ctx, t.ruleFile.Load().Set, r.Key, r.Namespace, r.Selector)
 	}
 	own := n.current()
 	isTeams, ownErr := n.serves(ctx, own, r.Key)
@@ -39,7 +39,7 @@ func (t *Teams) Begin(ctx context.Context, r Request) (*values.Reading, error) {
 	if ownErr != nil {
 		return nil, values.Failure(ctx, values.StageRule, fmt.Errorf("cannot tell which rule gives the metric %s: %w", r.Key, ownErr))
 	}
-	reading, err := values.Begin(ctx, own.central.Set, r.Key, r.Namespace, r.Selector)
+	reading, err := values.Begin(ctx, own.ruleFile.Set, r.Key, r.Namespace, r.Selector)
 	return reading, values.WithHint(err, own.hint(r.Key))
 }
 
@@ -68,11 +68,11 @@ func (t *Teams) HasRules(namespace string, external bool) bool {
 // serves reports whether the team's own rule answers for a name.
 func (n *namespace) serves(ctx context.Context, own *built, key catalog.Key) (bool, error) {
 	_, listed := own.set.Catalog.Listed(key)
-	if (!listed && len(own.set.Catalog.Candidates(key)) == 0) || own.central.spellsOut(key) != nil {
+	if (!listed && len(own.set.Catalog.Candidates(key)) == 0) || own.ruleFile.spellsOut(key) != nil {
 		return false, nil
 	}
 	// This comes first so that the rule file's metrics never wait for the list of a team's rule.
-	lost, contestErr := n.losesTo(ctx, own.central, key)
+	lost, contestErr := n.losesTo(ctx, own.ruleFile, key)
 	if lost {
 		return false, nil
 	}
@@ -84,7 +84,7 @@ func (n *namespace) serves(ctx context.Context, own *built, key catalog.Key) (bo
 }
 
 // spellsOut returns the rule, if any, whose own text gives a name.
-func (c *central) spellsOut(key catalog.Key) *rules.Rule {
+func (c *ruleFile) spellsOut(key catalog.Key) *rules.Rule {
 	for _, rule := range c.Catalog.Candidates(key) {
 		labels, complete := rule.MappedLabels()
 		_, mapped := rule.Resources(labels, c.Resolve)[key.Resource]

@@ -17,8 +17,8 @@ import (
 // query is one of spec.queries at work, for all the Autoscalers of a namespace that have it.
 type query struct {
 	ruleset.Running
-	central *central
-	used    time.Time
+	ruleFile *ruleFile
+	used     time.Time
 }
 
 // BeginQuery is Begin for one of an Autoscaler's own queries. It also returns the PromQL that will be sent.
@@ -44,7 +44,7 @@ func (t *Teams) BeginQuery(namespace string, written team.Query, selector labels
 func (n *namespace) query(written team.Query) (ruleset.Running, error) {
 	n.queriesMu.Lock()
 	defer n.queriesMu.Unlock()
-	file, q := n.teams.central.Load(), n.queries[written]
+	file, q := n.teams.ruleFile.Load(), n.queries[written]
 	if q == nil {
 		if limit := file.Config.Tenants.For(n.name).Limits.Queries; len(n.queries) >= limit {
 			return ruleset.Running{}, fmt.Errorf("the namespace already reads %d different queries, which is tenants.limits.queries", limit)
@@ -55,15 +55,15 @@ func (n *namespace) query(written team.Query) (ruleset.Running, error) {
 		q = &query{}
 		n.queries[written] = q
 	}
-	if q.central != file {
-		q.central, q.Running = file, n.start(file, written, q.Running)
+	if q.ruleFile != file {
+		q.ruleFile, q.Running = file, n.start(file, written, q.Running)
 	}
 	q.used = time.Now()
 	return q.Running, nil
 }
 
 // start keeps the answers and backoffs of a query that an edit of the rule file leaves as it was.
-func (n *namespace) start(file *central, written team.Query, old ruleset.Running) ruleset.Running {
+func (n *namespace) start(file *ruleFile, written team.Query, old ruleset.Running) ruleset.Running {
 	rule := file.Config.Query(n.name, written)
 	if rule.Err != nil {
 		return ruleset.Running{Rule: rule}

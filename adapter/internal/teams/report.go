@@ -72,9 +72,9 @@ func (n *namespace) ask(ctx context.Context, own *built, names []string) {
 	}
 	for _, rule := range asked {
 		for _, binding := range own.set.Catalog.ListingOf(rule).Bindings {
-			if ctx.Err() == nil && own.central.spellsOut(binding.Key) == nil {
+			if ctx.Err() == nil && own.ruleFile.spellsOut(binding.Key) == nil {
 				// The report reads the verdict that this leaves behind.
-				_, _ = n.losesTo(ctx, own.central, binding.Key)
+				_, _ = n.losesTo(ctx, own.ruleFile, binding.Key)
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func (n *namespace) report(ctx context.Context, own *built, rule *rules.Rule, fi
 		}
 	}
 	if !rule.External() {
-		r.noteResources(rule, own.central.Resolve, n.teams.options.Catalog.Resolve)
+		r.noteResources(rule, own.ruleFile.Resolve, n.teams.options.Catalog.Resolve)
 	}
 	listing, prefix := own.set.Catalog.ListingOf(rule), ""
 	if !listing.Declared {
@@ -176,16 +176,16 @@ func (r *ruleReport) noteYield(rule *rules.Rule, yield catalog.Yield) {
 
 // takerOf names the rule that answers in place of a binding's, if one does. isLive is true if it took the backend to tell.
 func (n *namespace) takerOf(own *built, binding catalog.Binding, r *ruleReport) (taker string, isLive bool) {
-	const ruleFile = "the cluster's rule file"
-	if own.central.spellsOut(binding.Key) != nil {
-		return ruleFile, false
+	const byRuleFile = "the cluster's rule file"
+	if own.ruleFile.spellsOut(binding.Key) != nil {
+		return byRuleFile, false
 	}
-	r.Unasked = r.Unasked || !own.central.Catalog.HasStarted()
-	for _, rival := range own.central.Catalog.Claims(binding.Key) {
+	r.Unasked = r.Unasked || !own.ruleFile.Catalog.HasStarted()
+	for _, rival := range own.ruleFile.Catalog.Claims(binding.Key) {
 		v := n.contestWith(rival).latest()
 		r.Unasked = r.Unasked || !v.known || time.Since(v.checked) > liveFor
 		if v.hasSeries {
-			return ruleFile, true
+			return byRuleFile, true
 		}
 	}
 	if winner, _ := own.set.Catalog.Listed(binding.Key); winner.Rule != nil && winner.Rule != binding.Rule {

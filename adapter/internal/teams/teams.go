@@ -44,17 +44,17 @@ type Options struct {
 
 // Teams holds every namespace's own metrics. It is safe for concurrent use.
 type Teams struct {
-	ctx     context.Context
-	options Options
-	central atomic.Pointer[central]
-	changed atomic.Pointer[func(namespace string)]
+	ctx      context.Context
+	options  Options
+	ruleFile atomic.Pointer[ruleFile]
+	changed  atomic.Pointer[func(namespace string)]
 
 	mu         sync.Mutex
 	namespaces map[string]*namespace
 }
 
-// central is one version of the rule file, with the teams' share of the backends that it allows them.
-type central struct {
+// ruleFile is one version of the rule file, with the teams' share of the backends that it allows them.
+type ruleFile struct {
 	*ruleset.Set
 	pools map[string]*share.TeamPool
 }
@@ -63,13 +63,13 @@ type central struct {
 func New(ctx context.Context, file *ruleset.Set, options Options) (*Teams, error) {
 	options.Catalog.OnDemand = true
 	t := &Teams{ctx: ctx, options: options, namespaces: map[string]*namespace{}}
-	t.central.Store(&central{Set: &ruleset.Set{}})
+	t.ruleFile.Store(&ruleFile{Set: &ruleset.Set{}})
 	return t, t.Use(file)
 }
 
 // Use takes a new version of the rule file. No later request is answered under the old policy.
 func (t *Teams) Use(file *ruleset.Set) error {
-	old, next := t.central.Load(), &central{file, map[string]*share.TeamPool{}}
+	old, next := t.ruleFile.Load(), &ruleFile{file, map[string]*share.TeamPool{}}
 	for _, name := range file.Config.Tenants.AllowedBackends() {
 		backend := file.Backends[name]
 		if backend == old.Backends[name] && old.pools[name] != nil {
@@ -84,7 +84,7 @@ func (t *Teams) Use(file *ruleset.Set) error {
 		}
 		next.pools[name] = share.NewTeamPool(client, backend.MinInterval)
 	}
-	t.central.Store(next)
+	t.ruleFile.Store(next)
 	for _, n := range t.all() {
 		t.notify(n.name)
 	}

@@ -34,8 +34,8 @@ type Options struct {
 
 // sample is a row's time and value, first as text.
 type sample struct {
-	row       int
-	when, how string
+	row         int
+	when, value string
 }
 
 // measure is what a column holds.

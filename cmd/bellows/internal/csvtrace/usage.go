@@ -52,7 +52,7 @@ var (
 
 	// headerWords keeps the range of rate(cpu[5m]) in one piece, so that its m is no unit.
 	headerWords = regexp.MustCompile(`[a-z0-9]+|%`)
-	// subjects are taken out of a header, which parts the unit from cpuMillicores.
+	// subjects are taken out of a header, so that cpuMillicores leaves its unit as a word.
 	subjects = strings.NewReplacer("cpu", " ", "memory", " ", "mem", " ", "usage", " ", "used", " ")
 	// notUse is a header over what a container was given, not what it used.
 	notUse = regexp.MustCompile(`(?i)request|limit|capacity|provisioned`)
@@ -176,7 +176,7 @@ func (r resource) checkPeak(cells []sample, points []simulate.Point) error {
 		}
 	}
 	if peak >= 0 && (points[peak].Value < r.leastPeak || points[peak].Value > r.mostPeak) {
-		return fmt.Errorf("row %d: the highest %s is %.40q, which cannot be %s; %s", cells[peak].row, r.name, cells[peak].how, r.meaning, r.otherUnit)
+		return fmt.Errorf("row %d: the highest %s is %.40q, which cannot be %s; %s", cells[peak].row, r.name, cells[peak].value, r.meaning, r.otherUnit)
 	}
 	return nil
 }

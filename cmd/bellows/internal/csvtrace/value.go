@@ -64,7 +64,7 @@ func (t *table) decimalMark(samples []sample) (string, error) {
 	}
 	var doubt error
 	for _, s := range samples {
-		digits, _, _, _ := splitAmount(s.how)
+		digits, _, _, _ := splitAmount(s.value)
 		last := strings.LastIndexAny(digits, ".,")
 		if last < 0 {
 			continue
@@ -80,7 +80,7 @@ func (t *table) decimalMark(samples []sample) (string, error) {
 			return mark, nil
 		case doubt == nil && (mark == ",") != (t.delimiter == ';'):
 			doubt = fmt.Errorf("row %d: %.40q may have a decimal mark or a thousands separator; settle it with --decimal point or --decimal comma",
-				s.row, s.how)
+				s.row, s.value)
 		}
 	}
 	if t.delimiter == ';' {
@@ -94,11 +94,11 @@ func (m measure) readValues(samples []sample, points []simulate.Point, mark stri
 	var firstUnit string
 	for i := range samples {
 		s := &samples[i]
-		if isMissing(s.how) {
+		if isMissing(s.value) {
 			points[i].Value = math.NaN()
 			continue
 		}
-		digits, multiplier, unit, ok := splitAmount(s.how)
+		digits, multiplier, unit, ok := splitAmount(s.value)
 		value, err := parseNumber(digits, mark)
 		if first == nil && value != 0 {
 			first, firstUnit = s, unit
@@ -109,15 +109,15 @@ func (m measure) readValues(samples []sample, points []simulate.Point, mark stri
 		}
 		switch {
 		case !ok || err != nil:
-			return fmt.Errorf("row %d: %.40q is not a number with %q as its decimal mark", s.row, s.how, mark)
+			return fmt.Errorf("row %d: %.40q is not a number with %q as its decimal mark", s.row, s.value, mark)
 		case unit == "%":
-			return fmt.Errorf("row %d: %.40q is a percentage, but a trace is %s", s.row, s.how, m.meaning)
+			return fmt.Errorf("row %d: %.40q is a percentage, but a trace is %s", s.row, s.value, m.meaning)
 		case !knownUnit:
-			return fmt.Errorf("row %d: %.40q is in no known unit of %s, and a trace is %s", s.row, s.how, m.name, m.meaning)
+			return fmt.Errorf("row %d: %.40q is in no known unit of %s, and a trace is %s", s.row, s.value, m.name, m.meaning)
 		case value < 0:
-			return fmt.Errorf("row %d: %s cannot be negative, and is %.40q", s.row, m.name, s.how)
+			return fmt.Errorf("row %d: %s cannot be negative, and is %.40q", s.row, m.name, s.value)
 		case m.scale == nil && value != 0 && unit != firstUnit:
-			return fmt.Errorf("row %d: %.40q is not in the unit of row %d's %.40q; export the data unformatted", s.row, s.how, first.row, first.how)
+			return fmt.Errorf("row %d: %.40q is not in the unit of row %d's %.40q; export the data unformatted", s.row, s.value, first.row, first.value)
 		}
 		points[i].Value = value * multiplier
 	}

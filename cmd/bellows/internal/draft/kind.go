@@ -78,12 +78,12 @@ func (d *drafter) isNativeHistogram(ctx context.Context) bool {
 	return len(rows) > 0
 }
 
-func (d *drafter) hasSibling(ctx context.Context, suffix, siblings string) bool {
+func (d *drafter) hasSibling(ctx context.Context, suffix, siblingSuffix string) bool {
 	family, found := strings.CutSuffix(d.series.name, suffix)
 	if !found {
 		return false
 	}
-	rows, _ := d.rows(ctx, fmt.Sprintf("count(%s)", series{name: family + siblings}.selector()))
+	rows, _ := d.rows(ctx, fmt.Sprintf("count(%s)", series{name: family + siblingSuffix}.selector()))
 	return len(rows) > 0
 }
 
