@@ -26,7 +26,8 @@ const (
 func (a *Adapter) Follow(ctx context.Context, loaded []byte, read func() ([]byte, error), options rules.Options) {
 	lastReloadSuccessful.Set(1)
 	a.report(ctx)
-	for unreadable := false; sleep(ctx, pollInterval); {
+	unreadable := false
+	for sleep(ctx, pollInterval) {
 		data, err := read()
 		if (err != nil && unreadable) || (err == nil && !unreadable && bytes.Equal(data, loaded)) {
 			continue

@@ -49,8 +49,11 @@ func (a *Adapter) reachOf(ctx context.Context, external bool) teams.Reach {
 	switch {
 	case a.isSwitchedOff(external):
 		return teams.Nobody
+	case a.resources == nil, isRegistered():
+		return teams.Everyone
+	}
 	// The APIService may be newer than the last look, as it is just after an install.
-	case a.resources == nil, isRegistered(), a.resources.Refresh(ctx, time.Second) != nil, isRegistered():
+	if err := a.resources.Refresh(ctx, time.Second); err != nil || isRegistered() {
 		return teams.Everyone
 	}
 	return teams.OnlyAutoscalers

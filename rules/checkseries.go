@@ -137,7 +137,7 @@ const (
 var perCgroup = regexp.MustCompile(`^container_(?:cpu|memory|fs|blkio|spec|processes|threads|sockets|file_descriptors|oom)`)
 
 func (c *checker) checkContainerSums(expr parser.Expr) {
-	findsCgroups := c.exact == nil && slices.ContainsFunc([]string{"container_cpu_usage_seconds_total", "container_memory_working_set_bytes"}, c.finds)
+	findsCgroups := c.exact == nil && (c.finds("container_cpu_usage_seconds_total") || c.finds("container_memory_working_set_bytes"))
 	parser.Inspect(expr, func(node parser.Node, path []parser.Node) error {
 		selector, ok := node.(*parser.VectorSelector)
 		if !ok || slices.ContainsFunc(selector.LabelMatchers, tellsCgroupsApart) || !slices.ContainsFunc(path, addsContainers) {

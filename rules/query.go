@@ -68,7 +68,8 @@ func (r *Rule) renderForBackend(t *queryTemplate, request Request) (string, erro
 	if err != nil {
 		// In another dialect, .LabelMatchers is the only known way in.
 		extra := matcherList(r.backendMatchers)
-		if query, err = r.render(t, request, extra); err == nil && !strings.Contains(query, extra) {
+		query, err = r.render(t, request, extra)
+		if err == nil && !strings.Contains(query, extra) {
 			return "", errors.New("the query is not PromQL and does not use .LabelMatchers, so the backend's matchers cannot be added to it")
 		}
 		return query, err
@@ -198,7 +199,8 @@ func termsOf(request Request, options Options) (terms []term, _ error) {
 				return nil, RequestError(fmt.Sprintf("the selector term %s has no PromQL form: labels cannot be compared by size", &requirement))
 			}
 			values := requirement.Values().List()
-			if size += max(1, len(values)); size > maxSelectorTerms {
+			size += max(1, len(values))
+			if size > maxSelectorTerms {
 				return nil, RequestError(fmt.Sprintf("the selector has more than the limit of %d terms and values", maxSelectorTerms))
 			}
 			terms = append(terms, term{label: requirement.Key(), operator: operator, values: values, wildcard: options.RegexSelectorValues})

@@ -121,7 +121,8 @@ func (r *Rule) finding(severity Severity, path, cause, fix string) *Finding {
 	line, node := r.Line, r.node
 	for name := range strings.SplitSeq(path, ".") {
 		var key *yaml.Node
-		if key, node = yamltree.Entry(node, name); key != nil {
+		key, node = yamltree.Entry(node, name)
+		if key != nil {
 			line = key.Line
 		}
 	}

@@ -112,7 +112,8 @@ func checkShape(node *yaml.Node, want reflect.Type, name string) error {
 	case kind == reflect.Slice:
 		return fileError(node.Line, name+" must be a list", `start each item with "- "`)
 	case kind == reflect.Struct || kind == reflect.Map:
-		return fileError(node.Line, name+" must be a mapping of keys to values", "check the indentation, and that a list sits under a key such as rules")
+		return fileError(node.Line, name+" must be a mapping of keys to values",
+			"check the indentation, and that a list sits under a key such as rules")
 	case node.Kind != yaml.ScalarNode:
 		return fileError(node.Line, name+" must be a single value", "put text that starts with { or [ in single quotes")
 	}

@@ -125,7 +125,8 @@ func (c *Client) exchange(ctx context.Context, endpoint string, params url.Value
 	// An authorizing proxy may allow only the verb that was configured.
 	if err == nil && verb == http.MethodPost && c.options.Verb == http.MethodGet && refusesVerb(response.StatusCode) {
 		_ = response.Body.Close()
-		if response, err = c.send(ctx, http.MethodGet, endpoint, form); err == nil && response.StatusCode == http.StatusOK {
+		response, err = c.send(ctx, http.MethodGet, endpoint, form)
+		if err == nil && response.StatusCode == http.StatusOK {
 			c.getOnly.Store(true)
 		}
 	}

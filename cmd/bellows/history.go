@@ -64,13 +64,15 @@ func (h *historyFlags) fetch(cmd *cobra.Command, a *v1alpha1.Autoscaler, scenari
 		return nil, fmt.Errorf("that is %d points, and the limit is %d; use a longer --step", since/step, simulate.MaxPoints)
 	}
 	h.rules.Namespace, h.options.MaxAge = cmp.Or(h.kube.namespace, a.Namespace), since
-	metrics, err := h.connect(cmd, h.query == "" && ownQuery == nil && scenario.Metric().Resource == nil && scenario.Metric().ContainerResource == nil)
+	metric := scenario.Metric()
+	needsRules := h.query == "" && ownQuery == nil && metric.Resource == nil && metric.ContainerResource == nil
+	metrics, err := h.connect(cmd, needsRules)
 	if err != nil {
 		return nil, err
 	}
 	end := time.Now().Truncate(step)
 	span := adapter.Span{Start: end.Add(-since).Truncate(step), End: end, Step: step}
-	namespace, workload, metric := cmp.Or(h.kube.namespace, a.Namespace, metav1.NamespaceDefault), a.Spec.ScaleTargetRef, scenario.Metric()
+	namespace, workload := cmp.Or(h.kube.namespace, a.Namespace, metav1.NamespaceDefault), a.Spec.ScaleTargetRef
 	if h.query != "" {
 		load, err = metrics.QueryHistory(ctx, h.query, span)
 	} else if ownQuery != nil {

@@ -111,7 +111,8 @@ func chooseEntry(data []byte, name string) (*manifest.Entry, error) {
 	var chosen []*manifest.Entry
 	for i, e := range entries {
 		full := strings.TrimPrefix(e.Autoscaler.Namespace+"/"+e.Autoscaler.Name, "/")
-		if names = append(names, full); name == "" || name == full || name == e.Autoscaler.Name {
+		names = append(names, full)
+		if name == "" || name == full || name == e.Autoscaler.Name {
 			chosen = append(chosen, &entries[i])
 		}
 	}

@@ -21,7 +21,8 @@ func Keep(ctx context.Context) {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for ticks := time.Tick(time.Second); ; {
+	ticks := time.Tick(time.Second)
+	for {
 		metrics.Read(live)
 		if live[0].Value.Uint64() < smallHeap {
 			debug.SetGCPercent(smallPercent)

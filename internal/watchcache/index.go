@@ -67,7 +67,8 @@ func (x *index[T]) delete(namespace, name string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if ns := x.namespaces[namespace]; ns != nil {
-		if ns.remove(name); len(ns.all) == 0 {
+		ns.remove(name)
+		if len(ns.all) == 0 {
 			delete(x.namespaces, namespace)
 		}
 	}
@@ -80,7 +81,8 @@ func (ns *namespaceIndex[T]) remove(name string) {
 	}
 	for key, value := range ns.all[i].labels {
 		l := label{key, value}
-		if ns.byLabel[l] = ns.byLabel[l].without(name); len(ns.byLabel[l]) == 0 {
+		ns.byLabel[l] = ns.byLabel[l].without(name)
+		if len(ns.byLabel[l]) == 0 {
 			delete(ns.byLabel, l)
 		}
 	}

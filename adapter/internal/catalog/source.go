@@ -155,7 +155,8 @@ func (s *source) askForList() {
 
 func (s *source) run(ctx context.Context) {
 	var retry, slowRetry time.Duration
-	for everListed, lookUp := false, false; ; {
+	var everListed, lookUp bool
+	for {
 		retry = max(min(2*retry, longestRetry), shortestRest)
 		pause := s.options.Interval
 		switch err := s.relist(ctx, lookUp, retry); {

@@ -51,7 +51,8 @@ func (o Options) backendOptions(entry rules.Backend) (prom.Options, time.Duratio
 	options.AllowPartialResponse = options.AllowPartialResponse || entry.AllowPartialResponse
 	options.SigV4 = cmp.Or(entry.SigV4, options.SigV4)
 	options.HTTP = *cmp.Or(entry.HTTPConfig, &options.HTTP)
-	if options.Headers = options.Headers.Clone(); options.Headers == nil {
+	options.Headers = options.Headers.Clone()
+	if options.Headers == nil {
 		options.Headers = http.Header{}
 	}
 	for name, value := range entry.Headers {

@@ -79,8 +79,8 @@ type Sharer struct {
 // if that is longer. A query that has been sent ends with ctx, not with the request that started it.
 func New(ctx context.Context, rule *rules.Rule, backend *Backend, reuse time.Duration) *Sharer {
 	s := &Sharer{
-		ctx: ctx, backend: backend, common: backend.common, reuse: max(reuse, backend.MinInterval), logging: rate.Sometimes{Interval: 30 * time.Second},
-		lanes: [callers]*Lane{backend.NewLane(), backend.NewLane()}, groups: map[groupKey]*group{},
+		ctx: ctx, backend: backend, common: backend.common, reuse: max(reuse, backend.MinInterval), groups: map[groupKey]*group{},
+		lanes: [callers]*Lane{backend.NewLane(), backend.NewLane()}, logging: rate.Sometimes{Interval: 30 * time.Second},
 	}
 	s.rule.Store(rule)
 	return s

@@ -109,7 +109,8 @@ func (n *namespace) build(old *built) *built {
 		case room <= 0 || i >= limit:
 			object = overLimit(source, limit)
 		case source.Size > team.MaxSpecSize:
-			object = refused(source, team.OverLimit, fmt.Sprintf("its spec has %d bytes, and the limit is %d; split it", source.Size, team.MaxSpecSize))
+			object = refused(source, team.OverLimit,
+				fmt.Sprintf("its spec has %d bytes, and the limit is %d; split it", source.Size, team.MaxSpecSize))
 		case object == nil || *object.source != *source || old.ruleFile != next.ruleFile || object.reason == team.OverLimit:
 			object = compile(next.ruleFile.Config, source)
 		}

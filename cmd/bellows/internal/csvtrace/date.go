@@ -76,7 +76,8 @@ func dateOrder(samples []sample) (string, error) {
 			return order, nil
 		}
 		if doubt == nil && (number(w.parts[0]) != number(w.parts[1]) || w.separator == "-" && len(w.parts[2]) < 4) {
-			doubt = fmt.Errorf("row %d: nothing in the file tells the day from the month in %.40q; settle it with --date-order dmy, mdy or ymd", s.row, s.when)
+			doubt = fmt.Errorf("row %d: nothing in the file tells the day from the month in %.40q; settle it with --date-order dmy, mdy or ymd",
+				s.row, s.when)
 		}
 	}
 	return "dmy", doubt
@@ -106,7 +107,8 @@ func parseDate(cell, order string, zone *time.Location) (time.Time, bool) {
 	hour, minute, second := number(w.clock[0]), number(w.clock[1]), number(w.clock[2])
 	nanos := number((strings.TrimLeft(w.clock[3], ".,") + "000000000")[:9])
 	if half := strings.ToLower(w.clock[4]); half != "" && hour <= 12 {
-		if hour %= 12; half[0] == 'p' {
+		hour %= 12
+		if half[0] == 'p' {
 			hour += 12
 		}
 	}
@@ -117,9 +119,10 @@ func parseDate(cell, order string, zone *time.Location) (time.Time, bool) {
 		}
 		zone = time.FixedZone("", offset)
 	}
-	valid := time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
-	return time.Date(year, month, date, hour, minute, second, nanos, zone),
-		valid.Month() == month && valid.Day() == date && (hour < 24 || hour == 24 && minute+second == 0) && minute < 60 && second <= 60
+	midnight := time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
+	dateExists := midnight.Month() == month && midnight.Day() == date
+	clockExists := (hour < 24 || hour == 24 && minute+second == 0) && minute < 60 && second <= 60
+	return time.Date(year, month, date, hour, minute, second, nanos, zone), dateExists && clockExists
 }
 
 // number returns zero for what is not one.

@@ -99,9 +99,11 @@ func findTable(text []byte) (*table, error) {
 		timed := 0
 		// An error here only means that this delimiter is the wrong one, or that the probe is full.
 		_ = eachRow(text[:min(len(text), probeBytes)], delimiter, func(r row) error {
-			if probe = append(probe, r); len(r.cells) > 1 && slices.ContainsFunc(r.cells, looksLikeTime) {
+			probe = append(probe, r)
+			if len(r.cells) > 1 && slices.ContainsFunc(r.cells, looksLikeTime) {
 				// A date outweighs a bare number, which the wrong delimiter can cut from a decimal.
-				if timed++; slices.ContainsFunc(r.cells, looksLikeDate) {
+				timed++
+				if slices.ContainsFunc(r.cells, looksLikeDate) {
 					timed++
 				}
 			}
@@ -162,7 +164,8 @@ func (t *table) findStart(rows []row) []row {
 	// Any number could be a time. The header says which is, or else it is the first, even if it
 	// is in a form that will be refused: demand must not be taken for time.
 	if !hasDates {
-		if t.timeColumn = slices.IndexFunc(t.header, timeHeader.MatchString); !startsWithDigit(rows[first].cell(t.timeColumn)) {
+		t.timeColumn = slices.IndexFunc(t.header, timeHeader.MatchString)
+		if !startsWithDigit(rows[first].cell(t.timeColumn)) {
 			t.timeColumn = max(0, slices.IndexFunc(rows[first].cells, startsWithDigit))
 		}
 	}

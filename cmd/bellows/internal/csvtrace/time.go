@@ -40,8 +40,10 @@ func readTimes(samples []sample, points []simulate.Point, header string, options
 	}
 	for i, s := range samples {
 		var ok bool
-		if points[i].Time, ok = parseDate(s.when, order, zone); !ok {
-			return fmt.Errorf("row %d: %.40q is not a valid time in the file's date order; a form such as 2026-03-04T10:00:00Z always works", s.row, s.when)
+		points[i].Time, ok = parseDate(s.when, order, zone)
+		if !ok {
+			return fmt.Errorf("row %d: %.40q is not a valid time in the file's date order; a form such as 2026-03-04T10:00:00Z always works",
+				s.row, s.when)
 		}
 	}
 	if zone != time.UTC {
@@ -59,7 +61,8 @@ func readCompactDates(samples []sample, points []simulate.Point, zone *time.Loca
 	}
 	for i, s := range samples {
 		var err error
-		if points[i].Time, err = time.ParseInLocation(layout[:size], s.when, zone); err != nil || points[i].Time.Year() < 1990 {
+		points[i].Time, err = time.ParseInLocation(layout[:size], s.when, zone)
+		if err != nil || points[i].Time.Year() < 1990 {
 			return false
 		}
 	}
@@ -75,7 +78,8 @@ func readTimeNumbers(samples []sample, points []simulate.Point, header, unitName
 			digits = strings.ReplaceAll(digits, ".", "")
 		}
 		var err error
-		if numbers[i], err = strconv.ParseFloat(digits, 64); err != nil || !(numbers[i] >= 0) || math.IsInf(numbers[i], 0) {
+		numbers[i], err = strconv.ParseFloat(digits, 64)
+		if err != nil || !(numbers[i] >= 0) || math.IsInf(numbers[i], 0) {
 			return fmt.Errorf("row %d: %.40q is not a time such as 2026-03-04T10:00:00Z or 1772618400", s.row, s.when)
 		}
 		if numbers[i] < numbers[earliest] {
@@ -90,7 +94,8 @@ func readTimeNumbers(samples []sample, points []simulate.Point, header, unitName
 	for i, number := range numbers {
 		micros := number * float64(unit) / 1e3
 		if micros > 1e17 {
-			return fmt.Errorf("row %d: the time %.40q is too far off in units of %s; check it, or give --time-unit", samples[i].row, samples[i].when, unit)
+			return fmt.Errorf("row %d: the time %.40q is too far off in units of %s; check it, or give --time-unit",
+				samples[i].row, samples[i].when, unit)
 		}
 		points[i].Time = time.UnixMicro(int64(math.Round(micros))).UTC()
 		if unit == day {

@@ -176,7 +176,8 @@ func (r resource) checkPeak(cells []sample, points []simulate.Point) error {
 		}
 	}
 	if peak >= 0 && (points[peak].Value < r.leastPeak || points[peak].Value > r.mostPeak) {
-		return fmt.Errorf("row %d: the highest %s is %.40q, which cannot be %s; %s", cells[peak].row, r.name, cells[peak].value, r.meaning, r.otherUnit)
+		return fmt.Errorf("row %d: the highest %s is %.40q, which cannot be %s; %s",
+			cells[peak].row, r.name, cells[peak].value, r.meaning, r.otherUnit)
 	}
 	return nil
 }

@@ -117,7 +117,8 @@ func (m measure) readValues(samples []sample, points []simulate.Point, mark stri
 		case value < 0:
 			return fmt.Errorf("row %d: %s cannot be negative, and is %.40q", s.row, m.name, s.value)
 		case m.scale == nil && value != 0 && unit != firstUnit:
-			return fmt.Errorf("row %d: %.40q is not in the unit of row %d's %.40q; export the data unformatted", s.row, s.value, first.row, first.value)
+			return fmt.Errorf("row %d: %.40q is not in the unit of row %d's %.40q; export the data unformatted",
+				s.row, s.value, first.row, first.value)
 		}
 		points[i].Value = value * multiplier
 	}

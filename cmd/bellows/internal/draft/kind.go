@@ -67,7 +67,8 @@ func (d *drafter) inferKind(ctx context.Context) (_ Kind, evidence string) {
 func (d *drafter) declaredKind(ctx context.Context, family string) Kind {
 	types, _ := d.backend.MetricTypes(ctx, family)
 	slices.Sort(types)
-	if types = slices.Compact(types); len(types) == 1 {
+	types = slices.Compact(types)
+	if len(types) == 1 {
 		return Kind(types[0])
 	}
 	return ""

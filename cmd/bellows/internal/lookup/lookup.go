@@ -33,7 +33,8 @@ func apps(resource string) schema.GroupVersionResource {
 // The kinds.
 var (
 	HPA = &Kind{
-		"HorizontalPodAutoscaler", schema.GroupVersionResource{Group: "autoscaling", Version: "v2", Resource: "horizontalpodautoscalers"}, "hpa", "hpa",
+		"HorizontalPodAutoscaler", schema.GroupVersionResource{Group: "autoscaling", Version: "v2", Resource: "horizontalpodautoscalers"},
+		"hpa", "hpa",
 	}
 	Autoscaler  = &Kind{v1alpha1.Kind, v1alpha1.GroupVersion.WithResource(v1alpha1.Resource), "autoscaler", "bas"}
 	Resizer     = &Kind{v1alpha1.ResizerKind, v1alpha1.GroupVersion.WithResource(v1alpha1.ResizerResource), "resizer", "brs"}

@@ -37,7 +37,8 @@ func bars(name string, values []float64) []string {
 	lines := make([]string, chartRows)
 	for row := range lines {
 		below := chartRows - 1 - row
-		if lines[row] = fmt.Sprintf("%16s│", ""); row == 0 {
+		lines[row] = fmt.Sprintf("%16s│", "")
+		if row == 0 {
 			lines[row] = fmt.Sprintf("%-9s%6s ┤", name, Amount(top))
 		}
 		for _, value := range values {

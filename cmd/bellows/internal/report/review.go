@@ -137,7 +137,8 @@ var capacityWords = map[string]string{"given": "as given", "limit": "by its limi
 func verdictOn(w review.Workload) (sentences []string) {
 	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	if s, o := w.Savings, w.Objective; s != nil && s.FromObjective.ReplicaHoursPerDay > 0 {
-		say("An objective would run %s pods in place of %s, and save %s.", figure(o.MeanReplicas), figure(o.RanMeanReplicas), describeAmounts(s.FromObjective))
+		say("An objective would run %s pods in place of %s, and save %s.",
+			figure(o.MeanReplicas), figure(o.RanMeanReplicas), describeAmounts(s.FromObjective))
 		say("If a pod serves %s (%s), it would leave %s of demand unserved; what ran left %s.",
 			Amount(w.Capacity.Value), capacityWords[w.Capacity.Source], percent(o.UnservedShare), percent(o.RanUnservedShare))
 	}

@@ -36,7 +36,8 @@ func ReviewHTML(out io.Writer, r *review.Report) error {
 	for _, w := range r.Workloads {
 		row := reviewRow(r, w)
 		row[2] = strings.ReplaceAll(row[2], ",", ", ")
-		p.Workloads = append(p.Workloads, reviewSection{w, workloadName(w), row, append(describeReplay(w), verdictOn(w)...), plotOfCounts(r, w.Chart)})
+		verdict := append(describeReplay(w), verdictOn(w)...)
+		p.Workloads = append(p.Workloads, reviewSection{w, workloadName(w), row, verdict, plotOfCounts(r, w.Chart)})
 	}
 	return pages.ExecuteTemplate(out, "review.html", p)
 }
