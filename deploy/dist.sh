@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds a release into dist/. One commit, VERSION and Go version give the same bytes anywhere. It needs GNU tar.
+# Builds a release into dist/. One commit and VERSION give the same bytes anywhere. It needs GNU tar.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 umask 022
@@ -10,6 +10,8 @@ platforms=(linux/amd64 linux/arm64 darwin/amd64 darwin/arm64)
 helm=$(go run ./test/tools helm)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+# Go fetches this version if it has another. Raise it with each of Go's security releases.
+export GOTOOLCHAIN=go1.26.11
 export CGO_ENABLED=0 GOFLAGS='-trimpath -buildvcs=false'
 
 # pack FOLDER ARCHIVE FILE... leaves out the times, owners and order of this machine's files.

@@ -105,6 +105,7 @@ func TestABadScaledObjectIsNamed(t *testing.T) {
 		"put text that starts with { or [ in quotes":                   withMetadata("prometheus", "query: {job: a}, threshold: 1"),
 		"metricType must be Utilization or AverageValue":               withMetadata("cpu", "value: 60"),
 		`"60%" is not a whole percentage`:                              withMetadata("cpu", "type: Utilization, value: 60%"),
+		"is out of range":                                              withMetadata("cpu", `type: AverageValue, value: "\t1e-9999999"`),
 		"timeZone":                                                     withMetadata("cron", strings.Replace(hours, "UTC", "Berlin", 1)),
 		"start":                                                        withMetadata("cron", strings.Replace(hours, "0 8", "8", 1)),
 		"the limit is 63":                                              "triggers: [" + strings.Repeat(onQueue+",", 64) + "]",

@@ -80,13 +80,13 @@ func (k *Keeper) start(ctx context.Context) error {
 		if k.serving.Load() != nil {
 			break
 		}
-		if time.Now().After(giveUp) {
+		if err != nil && time.Now().After(giveUp) {
 			return fmt.Errorf("no serving certificate: %w", err)
 		}
 	}
 	logging := rate.Sometimes{Interval: time.Minute}
 	go wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
-		if err := k.sync(ctx); !k.isHealthy.Load() && ctx.Err() == nil {
+		if err := k.sync(ctx); err != nil && ctx.Err() == nil {
 			logging.Do(func() { klog.ErrorS(err, "Cannot keep the serving certificate up to date") })
 		}
 	}, k.syncPeriod(), 0.2, true)
@@ -96,24 +96,31 @@ func (k *Keeper) start(ctx context.Context) error {
 func (k *Keeper) sync(ctx context.Context) (failures error) {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
-	// A conflict means that another pod has done the work.
-	defer func() { k.isHealthy.Store(failures == nil || apierrors.IsConflict(failures)) }()
+	defer func() { k.isHealthy.Store(failures == nil) }()
 	// These are read before the Secret. A pod whose Secret is out of date thus cannot put an older bundle back.
 	registrations, unread := k.readRegistrations(ctx)
 	held, err := k.syncSecret(ctx, func(bundle []byte) bool {
 		return unread == nil && !slices.ContainsFunc(registrations, func(r registration) bool { return !r.has(bundle) })
 	})
-	failures = errors.Join(unread, err)
+	failures = errors.Join(unread, unlessConflict(err))
 	if held.current == nil {
 		return failures
 	}
 	for _, r := range registrations {
 		if !r.has(held.bundle()) {
-			failures = errors.Join(failures, k.putBundle(ctx, r, held.bundle()))
+			failures = errors.Join(failures, unlessConflict(k.putBundle(ctx, r, held.bundle())))
 		}
 	}
 	k.serve(held.current)
 	return failures
+}
+
+// unlessConflict drops the error which means that another pod has done the work.
+func unlessConflict(err error) error {
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
 }
 
 // syncSecret takes a step if one is due. It returns what the Secret is known to hold.

@@ -216,3 +216,17 @@ func TestWithoutItsSecretAPodServesOnAndANewOneSaysWhy(t *testing.T) {
 		assert.EqualError(t, w.newPod().start(t.Context()), `no serving certificate: secrets "bellows-serving-cert" not found`)
 	})
 }
+
+func TestAShorterLifetimeAppliesAtOnceAndAnExpiredCertificateIsNeverServed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
+		earlier := w.newPod()
+		earlier.options.Lifetime = 100 * lifetime
+		require.NoError(t, earlier.sync(t.Context()))
+		w.refused = external
+		pods := w.startPods(1)
+		assert.Equal(t, 1, w.watch(pods, 2*lifetime))
+		w.change(func() { w.refused = "" })
+		assert.Equal(t, 2, w.watch(pods, 10*time.Minute))
+	})
+}

@@ -16,17 +16,23 @@ func (k *Keeper) advance(p pairs, trustedFor time.Duration) (_ pairs, err error)
 		// Someone has emptied the Secret, which is the way to ask for a new key.
 		p = pairs{current: serving}
 		p.next, err = newPair(k.host(), k.options.Lifetime)
-	case p.next != nil:
+	case p.next != nil && !k.isDue(p.next):
 		// Waiting for a bundle that cannot be written would break the others too.
 		if isSettled || time.Until(p.current.expires) < k.settleTime() {
 			p = pairs{previous: p.current, current: p.next}
 		}
-	case time.Until(p.current.expires) < k.options.Lifetime/3:
+	case p.next != nil || k.isDue(p.current):
 		p.next, err = newPair(k.host(), k.options.Lifetime)
 	case isSettled:
 		p.previous = nil
 	}
 	return p, err
+}
+
+// isDue reports whether a certificate is in its last third, or was made when the lifetime was longer.
+func (k *Keeper) isDue(p *pair) bool {
+	left := time.Until(p.expires)
+	return left < k.options.Lifetime/3 || left > k.options.Lifetime+backdating
 }
 
 // settleTime is ample for each API server to read a bundle, and for each pod to read the Secret.

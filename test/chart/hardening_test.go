@@ -93,3 +93,17 @@ func TestValuesOfFormatVersion1AreEnough(t *testing.T) {
 		"image: {digest: null}, autoscaler: {namespaces: null}, metrics: {dashboard: null}, rbac: {editorsReadMetrics: null}}"
 	assert.Equal(t, render(t, "").deployment(t), render(t, added).deployment(t))
 }
+
+func TestPrometheusMayScrapeFromItsOwnNamespace(t *testing.T) {
+	for url, want := range map[string][]string{
+		"http://prometheus.watch":                  {"monitoring", "watch"},
+		"http://prometheus-0.prometheus.watch.svc": {"monitoring", "watch"},
+		"http://prometheus.watch.svc:$(PORT)/x":    {"monitoring", "watch"},
+		"http://prometheus.$(NS).svc":              {"monitoring"},
+		"http://prometheus":                        {"monitoring"},
+		"https://metrics.example.com":              {"monitoring"},
+	} {
+		policy := only[networkingv1.NetworkPolicy](t, render(t, "{networkPolicy: {enabled: true}, prometheus: {url: '"+url+"'}}"), "NetworkPolicy")
+		assert.Equal(t, want, policy.Spec.Ingress[1].From[0].NamespaceSelector.MatchExpressions[0].Values, url)
+	}
+}

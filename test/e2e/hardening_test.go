@@ -115,6 +115,7 @@ func TestASelfManagedCertificateRotatesWithNoFailedRequest(t *testing.T) {
 	first, serials, requests := bundle(), map[string]bool{}, 0
 	for giveUp, trusted := time.Now().Add(2*patience), first; strings.HasPrefix(trusted, first[:len(first)/2]); time.Sleep(time.Second) {
 		require.True(t, time.Now().Before(giveUp), "the certificate was not rotated")
+		c.write(backlog("mail", 20))
 		for range 10 {
 			require.NoError(t, c.get(c.Config, backlogPath).Err())
 			requests++
@@ -139,4 +140,9 @@ func TestASelfManagedCertificateRotatesWithNoFailedRequest(t *testing.T) {
 	c.start(lab.AdapterOptions{Rules: standardRules(t), Port: c.bellows.Port})
 	c.eventually(func(t *assert.CollectT) { assert.ErrorContains(t, createPod(), "x509") })
 	assert.Error(t, c.get(c.Config, backlogPath).Err())
+
+	// The way back that docs/hardening.md gives.
+	c.kubectl("patch", "apiservice", lab.External, "--type=merge", `--patch={"spec": {"caBundle": null, "insecureSkipTLSVerify": true}}`)
+	c.helm("upgrade", "bellows", deployDir+"/chart", "--reuse-values", "--set=selfManagedTLS.enabled=false", "--server-side=false")
+	c.awaitValues(c.Config, backlogPath, map[string]string{"queue=mail": "20"})
 }

@@ -57,13 +57,17 @@ func TestRecipesWhosePodsAreSlowToStart(t *testing.T) {
 
 func TestTheJVMRecipeAndTheReadmesAutoscaler(t *testing.T) {
 	c := own(t, lab.Options{Controllers: []string{lab.Workloads}})
-	c.install(lab.AdapterOptions{Rules: c.chartRules(filepath.Join(deployDir, "examples/cpu/values.yaml"))})
-	c.write(cadvisorPod(c.deployment("orders", 1)[0], 0.34, 1<<20)...)
+	pod := c.deployment("orders", 1)[0]
+	c.write(cadvisorPod(pod, 0.34, 1<<20)...)
+	// A stock HPA would count a pod that has been Ready for this long.
+	readySince := time.Now().Add(-150 * time.Second).UTC().Format(time.RFC3339)
+	c.patchPodStatus(pod, fmt.Sprintf(`{"startTime":%q,"conditions":[{"type":"Ready","status":"True","lastTransitionTime":%[1]q}]}`, readySince))
+	c.bellows = c.start(lab.AdapterOptions{Rules: c.chartRules(filepath.Join(deployDir, "examples/cpu/values.yaml"))})
 	recipe := yamlBlocks(t, "docs/recipes.md", "## A JVM")[0]
 	c.apply(recipe)
 	c.awaitCondition("orders", "ScalingActive True ValidMetricFound")
 	c.staysAt("orders", 1, fewPasses)
-	c.apply(strings.Replace(recipe, "warmUp: 4m", "warmUp: 1s", 1))
+	c.apply(strings.Replace(recipe, "warmUp: 5m", "warmUp: 1s", 1))
 	c.awaitReplicas("orders", 3)
 
 	c.deployment("web", 1)

@@ -93,6 +93,12 @@ func (s *Stepper) StandBy(standingBy bool, now time.Time) {
 	s.standingBy = standingBy
 }
 
+// RestartWindows holds the present count for a whole scale-down window, and starts the cooldown again.
+func (s *Stepper) RestartWindows(now time.Time) {
+	s.history.addHigh(s.policy, s.replicas, now.UnixNano())
+	s.history.idleSince = 0
+}
+
 // NeedsMetrics reports whether Decide will look at the readings. It does not for a count that is out of bounds.
 func (s *Stepper) NeedsMetrics(now time.Time) bool {
 	return s.policy.needsMetrics(s.policy.LimitsAt(now), s.replicas, &s.history)

@@ -2,6 +2,7 @@ package horizontal
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -88,6 +89,11 @@ func (s *scaler) restoreHistory(o *status.Outcome, target *cluster.Target, now t
 	}
 	if err := s.stepper.Restore(stored.History, now); err != nil {
 		s.warnOfHistory(o.Subject, err)
+	}
+	// Someone scaled the workload while no loop ran it, so the stored windows say nothing of its load.
+	isUnconfirmed := func(step v1alpha1.Step) bool { return step.Unconfirmed }
+	if stored.CurrentReplicas != target.Replicas && !slices.ContainsFunc(stored.History.Steps, isUnconfirmed) {
+		s.stepper.RestartWindows(now)
 	}
 	wasStandingBy := status.Find(stored.Conditions, autoscalingv2.AbleToScale).Status == corev1.ConditionFalse
 	s.stepper.StandBy(wasStandingBy, now)

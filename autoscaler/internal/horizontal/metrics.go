@@ -6,6 +6,8 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 )
 
 var (
@@ -60,6 +62,13 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 func (s *scaler) collect(into *scrape) {
 	subject, status := s.subject.Load(), s.reporter.Latest()
 	set := into.setterFor(subject)
+	// The rest of such a status is from when it last ran.
+	if status.State == v1alpha1.StateNotRun {
+		if len(status.Conditions) > 0 {
+			set(conditionHolds, 1, string(v1alpha1.Stuck), string(status.State))
+		}
+		return
+	}
 	// A count that was not read is not a zero.
 	if status.History != nil || status.CurrentReplicas > 0 {
 		set(currentReplicas, float64(status.CurrentReplicas))

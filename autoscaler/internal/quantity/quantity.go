@@ -9,15 +9,21 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// quantityField starts each field of an Autoscaler that holds a quantity.
-const quantityField = `"(value|averageValue|tolerance|above|capacity)"\s*:\s*"?\s*`
+const (
+	// spaces are those that the quantity parser trims, which are more than ASCII's.
+	spaces = `[\s\v\x{85}\p{Z}]*`
+	// quantityField starts each field of an Autoscaler that holds a quantity.
+	quantityField = `"(value|averageValue|tolerance|above|capacity)"\s*:\s*"?` + spaces
+)
 
 var (
 	hugeExponent  = regexp.MustCompile(quantityField + `([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,})`)
 	tooManyDigits = regexp.MustCompile(quantityField + `[-+]?[0-9.]{101}`)
-	outOfRange    = regexp.MustCompile(`:\s*"?\s*([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,}|[-+]?[0-9.]{101})`)
+	outOfRange    = regexp.MustCompile(`:\s*"?` + spaces + `([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,}|[-+]?[0-9.]{101})`)
 	// nameField is the one kind of text in a size that may look like such a number.
 	nameField = regexp.MustCompile(`"(name|container|pod|uid|owner|revision|kind|apiVersion)"\s*:\s*"[^"\\]*"`)
+	// slowToParse is refused even as a name, since a list of resources may have one that is called "name".
+	slowToParse = regexp.MustCompile(`:\s*"` + spaces + `([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{5,}` + spaces + `"|[-+]?[0-9.]{300})`)
 )
 
 // Vet refuses JSON that holds a quantity such as 1e-999999999, or one of a million digits. The
@@ -34,7 +40,11 @@ func Vet(json []byte) error {
 
 // VetAll is Vet for JSON in which any field but a name may hold a quantity, such as a container's resources.
 func VetAll(json []byte) error {
-	if m := outOfRange.FindSubmatch(nameField.ReplaceAll(json, nil)); m != nil {
+	m := slowToParse.FindSubmatch(json)
+	if m == nil {
+		m = outOfRange.FindSubmatch(nameField.ReplaceAll(json, nil))
+	}
+	if m != nil {
 		return fmt.Errorf("the number %.40s is out of range", m[1])
 	}
 	return nil

@@ -33,6 +33,7 @@ func TestAddSaturates(t *testing.T) {
 func TestVetRefusesHugeExponents(t *testing.T) {
 	for _, json := range []string{
 		`{"value":"1e-999999999"}`, `{"averageValue" : " +1.5E+0100"}`, `{"tolerance":1e999}`, `{"above":"1e-999999999"}`,
+		"{\"value\":\"\u00a01e-999999999\"}",
 		`{"capacity":"` + strings.Repeat("9", 101) + `"}`,
 	} {
 		assert.ErrorContains(t, Vet([]byte(json)), "out of range", json)
@@ -40,4 +41,11 @@ func TestVetRefusesHugeExponents(t *testing.T) {
 	for _, json := range []string{`{"value":"1e99"}`, `{"value":"1e-009"}`, `{"averageValue":"100E"}`, `{"name":"1e999"}`} {
 		assert.NoError(t, Vet([]byte(json)), json)
 	}
+}
+
+func TestVetAllRefusesThemUnderAnyKeyAndSpace(t *testing.T) {
+	for _, json := range []string{"{\"cpu\":\"\u20031e-999\"}", `{"requests":{"name":"1e-9999999"}}`, `{"uid":"` + strings.Repeat("9", 300) + `"}`} {
+		assert.ErrorContains(t, VetAll([]byte(json)), "out of range", json)
+	}
+	assert.NoError(t, VetAll([]byte(`{"name":"4e567","uid":"1e999999-0a1b-4c2d-8e3f-123456789012","cpu":"1e3"}`)))
 }

@@ -64,6 +64,8 @@ func (w *workload) checkSetsCount() {
 	switch {
 	case !s.Acts():
 		w.lacks("its mode is %s, so it does not set the count", s.Spec.Mode)
+	case s.status.State == v1alpha1.StateNotRun:
+		w.lacks("no loop runs it, so it does not set the count")
 	case slices.ContainsFunc(s.neighbours.Rivals(&s.Scaler), outranks):
 		w.lacks("another autoscaler has the same workload")
 	}

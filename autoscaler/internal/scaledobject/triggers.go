@@ -79,7 +79,7 @@ func (c *conversion) convertResource(t *openTrigger) error {
 		}
 		target.AverageUtilization = new(int32(percent))
 	case autoscalingv2.AverageValueMetricType:
-		if err := quantity.Vet([]byte(strconv.Quote(value))); err != nil {
+		if err := quantity.Vet(fmt.Appendf(nil, `"value":%q`, strings.TrimSpace(value))); err != nil {
 			return fmt.Errorf("metadata.value: %w", err)
 		}
 		amount, err := resource.ParseQuantity(value)

@@ -2,6 +2,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -115,6 +116,9 @@ func (w *Writer) Queue(o *Object, put Put) {
 
 // WriteNow writes a status at once, outside the rate limit, in place of any that is still waiting. It does not try again.
 func (w *Writer) WriteNow(ctx context.Context, o *Object, put Put) error {
+	if !w.namespaces.Has(o.reference.Namespace) {
+		return errors.New(scope.Excluded(o.reference.Namespace))
+	}
 	o.unwritten.Store(&put)
 	return o.write(ctx)
 }

@@ -18,9 +18,11 @@ part's ClusterRole or, with autoscaler.namespaces, into a Role in each of those.
   resources: [horizontalpodautoscalers/status]
   verbs: [update]
 {{- end }}
+{{- if not .Values.autoscaler.dryRun }}
 - apiGroups: ["*"]
   resources: ["*/scale"]
-  verbs: [get{{ if not .Values.autoscaler.dryRun }}, update{{ end }}]
+  verbs: [update]
+{{- end }}
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]

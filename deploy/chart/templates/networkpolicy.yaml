@@ -21,8 +21,10 @@ spec:
       {{- toYaml . | nindent 4 }}
     {{- else }}
     {{- $namespaces := list (include "bellows.namespace" .) }}
-    {{- $host := (include "bellows.prometheusURL" . | urlParse).hostname }}
-    {{- if regexMatch `^[^.]+\.[^.]+(\.svc(\..*)?)?$` $host }}{{ $namespaces = append $namespaces (splitList "." $host | rest | first) }}{{ end }}
+    {{- /* The host is SERVICE.NAMESPACE, or ends with .NAMESPACE.svc and perhaps the cluster's domain. */}}
+    {{- $inCluster := `^[^/]+//(?:[^/]+\.([a-z0-9-]+)\.svc(?:\.[^/:?]*)?|[^/.]+\.([a-z0-9-]+))(?:[:/?].*)?$` }}
+    {{- $url := include "bellows.prometheusURL" . }}
+    {{- if regexMatch $inCluster $url }}{{ $namespaces = append $namespaces (regexReplaceAll $inCluster $url "${1}${2}") }}{{ end }}
     - namespaceSelector:
         matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: In, values: {{ uniq $namespaces | toJson }}}

@@ -16,6 +16,9 @@ rules:
 - apiGroups: [apps]
   resources: [deployments, replicasets, statefulsets]
   verbs: [list, watch]
+- apiGroups: ["*"]
+  resources: ["*/scale"]
+  verbs: [get]
 {{- if not .Values.autoscaler.namespaces }}{{ include "bellows.autoscalerWrites" . }}{{ end }}
 # For the groups that another provider serves.
 - apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io, metrics.k8s.io]
