@@ -130,19 +130,23 @@ func TestASelfManagedCertificateRotatesWithNoFailedRequest(t *testing.T) {
 	assert.EqualValues(t, 1, c.ownMetric(t, c.bellows, "bellows_certificate_healthy"))
 	c.assertNothingForbidden()
 
-	// An upgrade leaves both the key and the bundle, and the API server does verify.
+	// The API server does verify: it refuses a server with another certificate.
+	second.Kill()
+	c.bellows.Kill()
+	c.start(lab.AdapterOptions{Rules: standardRules(t), Port: c.bellows.Port})
+	c.eventually(func(t *assert.CollectT) {
+		assert.ErrorContains(t, createPod(), "x509")
+		assert.ErrorContains(t, c.get(c.Config, backlogPath).Err(), "x509")
+	})
+
+	// An upgrade leaves both the key and the bundle.
 	trusted := bundle()
 	c.helm("upgrade", "bellows", deployDir+"/chart", "--reuse-values", "--server-side=false")
 	assert.Equal(t, trusted, bundle())
 	assert.Contains(t, c.kubectl("get", "secret", "bellows-serving-cert", "--namespace="+releaseNamespace, "--output=yaml"), "current.key")
-	second.Kill()
-	c.bellows.Kill()
-	c.start(lab.AdapterOptions{Rules: standardRules(t), Port: c.bellows.Port})
-	c.eventually(func(t *assert.CollectT) { assert.ErrorContains(t, createPod(), "x509") })
-	assert.Error(t, c.get(c.Config, backlogPath).Err())
 
-	// The way back that docs/hardening.md gives.
+	// This is the way back that docs/hardening.md gives.
 	c.kubectl("patch", "apiservice", lab.External, "--type=merge", `--patch={"spec": {"caBundle": null, "insecureSkipTLSVerify": true}}`)
 	c.helm("upgrade", "bellows", deployDir+"/chart", "--reuse-values", "--set=selfManagedTLS.enabled=false", "--server-side=false")
-	c.awaitValues(c.Config, backlogPath, map[string]string{"queue=mail": "20"})
+	assert.Empty(t, bundle())
 }

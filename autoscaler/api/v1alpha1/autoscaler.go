@@ -44,10 +44,10 @@ type AutoscalerList struct {
 
 // AutoscalerSpec says what to scale, on which metrics and within which limits.
 //
-// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas <= self.maxReplicas",message="must not be above maxReplicas",fieldPath=".minReplicas"
-// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas != 0 || (has(self.metrics) && self.metrics.exists(m, m.type in ['Object', 'External']))",message="0 needs an Object or External metric: with no pods, no other kind can ask for one",fieldPath=".minReplicas"
-// +kubebuilder:validation:XValidation:rule="!has(self.schedules) || self.schedules.all(s, (!has(s.minReplicas) || s.minReplicas <= self.maxReplicas) && (!has(s.maxReplicas) || s.maxReplicas >= (has(self.minReplicas) ? self.minReplicas : 1)))",message="a schedule's minReplicas must not be above spec.maxReplicas, nor its maxReplicas below spec.minReplicas",fieldPath=".schedules"
-// +kubebuilder:validation:XValidation:rule="!has(self.objective) || !has(self.syncPeriod) || duration(self.syncPeriod) <= duration('1m')",message="an objective needs a reading at least every 1m",fieldPath=".syncPeriod"
+// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas <= self.maxReplicas",message="minReplicas must not be above maxReplicas"
+// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas != 0 || (has(self.metrics) && self.metrics.exists(m, m.type in ['Object', 'External']))",message="minReplicas 0 needs an Object or External metric: with no pods, no other kind can ask for one"
+// +kubebuilder:validation:XValidation:rule="!has(self.schedules) || self.schedules.all(s, (!has(s.minReplicas) || s.minReplicas <= self.maxReplicas) && (!has(s.maxReplicas) || s.maxReplicas >= (has(self.minReplicas) ? self.minReplicas : 1)))",message="a schedule's minReplicas must not be above spec.maxReplicas, nor its maxReplicas below spec.minReplicas"
+// +kubebuilder:validation:XValidation:rule="!has(self.objective) || !has(self.syncPeriod) || duration(self.syncPeriod) <= duration('1m')",message="syncPeriod must be at most 1m, since an objective needs a reading that often"
 type AutoscalerSpec struct {
 	// scaleTargetRef names a workload in this namespace that has a /scale subresource.
 	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`

@@ -1023,22 +1023,19 @@ spec:
             - scaleTargetRef
             type: object
             x-kubernetes-validations:
-            - fieldPath: .minReplicas
-              message: must not be above maxReplicas
+            - message: minReplicas must not be above maxReplicas
               rule: '!has(self.minReplicas) || self.minReplicas <= self.maxReplicas'
-            - fieldPath: .minReplicas
-              message: '0 needs an Object or External metric: with no pods, no other
-                kind can ask for one'
+            - message: 'minReplicas 0 needs an Object or External metric: with no
+                pods, no other kind can ask for one'
               rule: '!has(self.minReplicas) || self.minReplicas != 0 || (has(self.metrics)
                 && self.metrics.exists(m, m.type in [''Object'', ''External'']))'
-            - fieldPath: .schedules
-              message: a schedule's minReplicas must not be above spec.maxReplicas,
+            - message: a schedule's minReplicas must not be above spec.maxReplicas,
                 nor its maxReplicas below spec.minReplicas
               rule: '!has(self.schedules) || self.schedules.all(s, (!has(s.minReplicas)
                 || s.minReplicas <= self.maxReplicas) && (!has(s.maxReplicas) || s.maxReplicas
                 >= (has(self.minReplicas) ? self.minReplicas : 1)))'
-            - fieldPath: .syncPeriod
-              message: an objective needs a reading at least every 1m
+            - message: syncPeriod must be at most 1m, since an objective needs a reading
+                that often
               rule: '!has(self.objective) || !has(self.syncPeriod) || duration(self.syncPeriod)
                 <= duration(''1m'')'
           status:
