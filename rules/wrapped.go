@@ -87,6 +87,12 @@ func (s source) compile(options Options, budget *work) (*Config, error) {
 
 var chartNames = []string{"bellows", "prometheus-adapter"}
 
+// chartKeys are values of the chart that are not keys of a rule file.
+var chartKeys = []string{
+	"prometheus", "image", "replicas", "logLevel", "nameOverride", "metricsRelistInterval", "apis", "autoscaler", "resizer",
+	"rbac", "certManager", "selfManagedTLS", "networkPolicy", "openshift",
+}
+
 func hasAny(node *yaml.Node, keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return child(node, key) != nil })
 }
@@ -101,7 +107,7 @@ func helmValues(root *yaml.Node) *yaml.Node {
 	section := child(root, "rules")
 	if hasAny(section, "custom", "external", "resource", "existing", "rules", "externalRules") ||
 		(hasAny(section, "default") && !hasAny(section, "seriesQuery")) ||
-		hasAny(root, "prometheus", "image", "replicas", "logLevel", "autoscaler", "nameOverride", "metricsRelistInterval") {
+		hasAny(child(root, "metrics"), "enabled", "serviceMonitor", "alerts", "dashboard") || hasAny(root, chartKeys...) {
 		return root
 	}
 	return nil

@@ -99,3 +99,10 @@ func TestCheckFollowsLinkedFoldersAndPassesOverAKustomization(t *testing.T) {
 	require.ErrorIs(t, err, errNegative)
 	assert.Contains(t, out, "scalers.yaml")
 }
+
+func TestCheckTakesValuesThatHaveNoRules(t *testing.T) {
+	for _, values := range []string{"apis: {external: loopOnly}", "networkPolicy: {enabled: true}", "metrics: {alerts: {enabled: true}}"} {
+		_, _, err := runOffline(t, newCheckCommand(), values, "-")
+		assert.NoError(t, err, values)
+	}
+}

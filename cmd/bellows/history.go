@@ -8,7 +8,6 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/adapter"
@@ -63,7 +62,8 @@ func (h *historyFlags) fetch(cmd *cobra.Command, a *v1alpha1.Autoscaler, scenari
 	case since/step > simulate.MaxPoints:
 		return nil, fmt.Errorf("that is %d points, and the limit is %d; use a longer --step", since/step, simulate.MaxPoints)
 	}
-	h.rules.Namespace, h.options.MaxAge = cmp.Or(h.kube.namespace, a.Namespace), since
+	namespace, workload := cmp.Or(h.kube.namespace, a.Namespace, h.kube.contextNamespace()), a.Spec.ScaleTargetRef
+	h.rules.Namespace, h.options.MaxAge = namespace, since
 	metric := scenario.Metric()
 	needsRules := h.query == "" && ownQuery == nil && metric.Resource == nil && metric.ContainerResource == nil
 	metrics, err := h.connect(cmd, needsRules)
@@ -72,7 +72,6 @@ func (h *historyFlags) fetch(cmd *cobra.Command, a *v1alpha1.Autoscaler, scenari
 	}
 	end := time.Now().Truncate(step)
 	span := adapter.Span{Start: end.Add(-since).Truncate(step), End: end, Step: step}
-	namespace, workload := cmp.Or(h.kube.namespace, a.Namespace, metav1.NamespaceDefault), a.Spec.ScaleTargetRef
 	if h.query != "" {
 		load, err = metrics.QueryHistory(ctx, h.query, span)
 	} else if ownQuery != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,6 +57,12 @@ func (f *kubeFlags) load() (*rest.Config, string, error) {
 	}
 	namespace, _, err := loader.Namespace()
 	return kube, namespace, err
+}
+
+// contextNamespace is where kubectl would put an object that names none.
+func (f *kubeFlags) contextNamespace() string {
+	namespace, _, _ := f.loader().Namespace()
+	return cmp.Or(namespace, metav1.NamespaceDefault)
 }
 
 // loadIfAny returns nil if there is no cluster, for a command that can do without one.

@@ -149,7 +149,7 @@ func (f *reviewFlags) connect(ctx context.Context, cmd *cobra.Command, options *
 		return []string{"no history is read: " + f.errNoBackend().Error()}, nil
 	}
 	if parsed == nil {
-		warnings = append(warnings, fmt.Sprintf("with no --config, only CPU and memory can be replayed (%v)", f.notFound))
+		warnings = append(warnings, fmt.Sprintf("with no --config, only CPU, memory and Autoscalers' own queries can be replayed (%v)", f.notFound))
 	}
 	if err := f.ping(ctx, parsed); err != nil {
 		options.NoHistory = "Prometheus does not answer"

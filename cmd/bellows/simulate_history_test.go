@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -50,4 +52,20 @@ func TestSimulateAWeekOfPrometheusHistory(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(out), &result))
 	assert.InDelta(t, 8*7*24, result.ReplicaHours, 0.1)
 	assert.Zero(t, result.Trace.GapSeconds)
+}
+
+func TestAManifestWithNoNamespaceIsReplayedInTheKubeconfigs(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprint(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
+	}))
+	defer server.Close()
+	kubeconfig := filepath.Join(t.TempDir(), "config")
+	const settings = "current-context: a\ncontexts: [{name: a, context: {cluster: a, namespace: team}}]\nclusters: [{name: a, cluster: {server: %q}}]"
+	require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, settings, server.URL), 0o600))
+
+	const manifest = `{apiVersion: autoscaling.bellows.io/v1alpha1, kind: Autoscaler, metadata: {name: web}, spec: {maxReplicas: 9,
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, queries: [{name: load, query: sum(load)}],
+  metrics: [{type: External, external: {metric: {name: load}, target: {type: AverageValue, averageValue: "1"}}}]}}`
+	_, _, err := runOffline(t, newSimulateCommand(), manifest, "-", "--prometheus-url", server.URL, "--kubeconfig", kubeconfig)
+	assert.ErrorContains(t, err, `load{namespace="team"}`)
 }

@@ -17,7 +17,7 @@ import (
 const (
 	releaseNamespace = "bellows"
 	// denial is how the API server refuses Bellows.
-	denial = "is forbidden"
+	denial = "is forbidden:"
 )
 
 var deployDir = filepath.Join(lab.Root(), "deploy")

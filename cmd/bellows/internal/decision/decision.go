@@ -100,6 +100,8 @@ func findLoop(name, objectNamespace string, get func() (coordinationv1.Lease, er
 	switch {
 	case apierrors.IsNotFound(err):
 		return Loop{new(false), fmt.Sprintf("the Lease %s is gone", name)}
+	case apierrors.IsForbidden(err):
+		return Loop{Message: "you may not read the Lease " + name + ", as is usual for a team"}
 	case err != nil:
 		return Loop{Message: fmt.Sprintf("cannot read the Lease %s: %v", name, err)}
 	case ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil:
