@@ -39,7 +39,11 @@ func TestAHardenedReleaseWritesOnlyInItsNamespaces(t *testing.T) {
 		c.resizer("web", inPlace)
 		c.apply(backlogRule)
 	}
-	listed.awaitSizes("web", asRecommended, asRecommended)
+	if listed.canResize() {
+		listed.awaitSizes("web", asRecommended, asRecommended)
+	} else {
+		listed.awaitResizer("web", "AbleToResize False NotSupported")
+	}
 	listed.awaitEvent("web", "SuccessfulRescale")
 	listed.kubectl("wait", "metricrule/own", "--for=condition=Ready", "--timeout="+patience.String())
 	assert.NotContains(t, listed.kubectl("get", "autoscalers,resizers", "--output=yaml"), "note:")

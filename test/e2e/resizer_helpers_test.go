@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -30,6 +31,20 @@ func resizerManifest(name, spec string) string {
 func (c *cluster) resizer(name, spec string) {
 	c.t.Helper()
 	c.apply(resizerManifest(name, spec))
+}
+
+// canResize tells whether the API server can resize a running pod, as it can from Kubernetes 1.33.
+func (c *cluster) canResize() bool {
+	return strings.Contains(c.kubectl("get", "--raw=/api/v1"), `"pods/resize"`)
+}
+
+// resizingLab skips the test on a Kubernetes that cannot resize.
+func resizingLab(t *testing.T, controllers ...string) *cluster {
+	c := own(t, lab.Options{Resizes: true, Controllers: append(controllers, lab.Workloads)})
+	if !c.canResize() {
+		t.Skip("it needs Kubernetes 1.33")
+	}
+	return c
 }
 
 // usedBy is two days in which a container of a Deployment used 500m and 200Mi, and so should have 550m and 230Mi.

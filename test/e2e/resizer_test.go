@@ -44,6 +44,10 @@ func TestAResizerNeedsOnlyTheRightsThatAreAskedFor(t *testing.T) {
 	assert.Equal(t, 1, code, out)
 
 	c.helm("upgrade", "bellows", deployDir+"/chart", "--reuse-values", "--set=resizer.allowResize=true", "--server-side=false")
+	if !c.canResize() {
+		c.awaitResizer("web", "AbleToResize False NotSupported")
+		return
+	}
 	c.awaitSizes("web", asRecommended, asRecommended)
 	c.awaitEvent("web", "SuccessfulResize")
 	assert.ElementsMatch(t, pods, c.runningPods(t, "web"))
@@ -58,7 +62,7 @@ func TestAResizerNeedsOnlyTheRightsThatAreAskedFor(t *testing.T) {
 
 // Each case is one Deployment of one replica, under the API server's own rules for a resize.
 func TestResizingInPlace(t *testing.T) {
-	c := own(t, lab.Options{Resizes: true, Controllers: []string{lab.Workloads, lab.StockHPA, "resourcequota"}})
+	c := resizingLab(t, lab.StockHPA, "resourcequota")
 	c.addNode("only", "2")
 	c.apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
   metadata: {name: verticalpodautoscalers.autoscaling.k8s.io, annotations: {api-approved.kubernetes.io: "unapproved, a test"}},
@@ -142,7 +146,7 @@ func TestResizingInPlace(t *testing.T) {
 }
 
 func TestAKillAndARefusalOutliveTheLeader(t *testing.T) {
-	c := own(t, lab.Options{Resizes: true, Controllers: []string{lab.Workloads}})
+	c := resizingLab(t)
 	require.NoError(t, c.Prometheus.WritePast(t.Context(), c.usedBy("web", "app")...))
 	c.apply(workloadWith("web", 1, app("{requests: {cpu: 200m, memory: 100Mi}, limits: {memory: 500Mi}}"), ""))
 	pod := c.awaitPods("web", 1)[0]
@@ -167,7 +171,7 @@ func TestAKillAndARefusalOutliveTheLeader(t *testing.T) {
 }
 
 func TestResizingCausesNoScaleEvent(t *testing.T) {
-	c := own(t, lab.Options{Resizes: true, Controllers: []string{lab.Workloads}})
+	c := resizingLab(t)
 	require.NoError(t, c.Prometheus.WritePast(t.Context(), c.usedBy("web", "app")...))
 	use := func(cores float64) {
 		for _, pod := range c.runningPods(t, "web") {
