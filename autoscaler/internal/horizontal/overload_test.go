@@ -145,3 +145,29 @@ func TestALongWaitForMetricsIsLatenessAndNoFailure(t *testing.T) {
 		assert.Equal(t, "False OnTime", w.snapshot(web).condition("Late"))
 	})
 }
+
+func TestALargeFleetSaysThatItIsLateWithoutAFloodOfWrites(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.options.QPS = 10_000
+		all := w.addMany("shop", 1000, 2)
+		countLate := func() (late int) {
+			for _, l := range all {
+				if w.snapshot(l).status.State == v1alpha1.StateLate {
+					late++
+				}
+			}
+			return late
+		}
+		w.lead()
+		w.run(time.Second)
+		w.injectFaults(failing(readMetric, always, fault{delay: 15 * time.Second}))
+		w.run(20 * time.Second)
+		assert.InDelta(t, 550, countLate(), 50, "500 at once, and then 10 a second")
+		w.run(2 * time.Minute)
+		assert.Equal(t, len(all), countLate())
+
+		w.injectFaults(nil)
+		w.run(3 * time.Minute)
+		assert.Zero(t, countLate())
+	})
+}

@@ -86,7 +86,7 @@ func (b Blocked) isAboutScaling() bool {
 
 var hashSeed = maphash.MakeSeed()
 
-// hashes tell cheaply whether status would change. decision covers all but the metrics' values.
+// hashes tell cheaply whether status would change. decision covers all but the metrics' values and lateness.
 type hashes struct{ decision, values uint64 }
 
 func (o *Outcome) hashes() hashes {
@@ -97,7 +97,6 @@ func (o *Outcome) hashes() hashes {
 	maphash.WriteComparable(&decision, [2]Blocked{o.Stop, o.Standby})
 	maphash.WriteComparable(&decision, [3]bool{o.Scaled != nil, o.StepErr != nil, o.Stepper != nil && o.Stepper.ScaledToZero()})
 	maphash.WriteComparable(&decision, [2]int{o.Unschedulable, len(o.Foreign)})
-	maphash.WriteComparable(&decision, o.Late)
 	if o.Target != nil {
 		maphash.WriteComparable(&decision, o.Target.UID)
 		maphash.WriteComparable(&decision, o.Target.Replicas)

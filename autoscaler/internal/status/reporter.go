@@ -38,6 +38,8 @@ type Reporter struct {
 	warnings   []Warning
 	warned     Warned
 	heldSince  time.Time
+	// late is the message of the condition Late in latest, and queuedLate that of the status last given to the writer.
+	late, queuedLate string
 }
 
 // NewReporter starts from a stored status. lease names the Lease of the loop that reports.
@@ -58,7 +60,7 @@ func (r *Reporter) FailingMetrics() int32 { return r.failingMetrics.Load() }
 func (r *Reporter) Forget() { r.writer.Forget(r.object) }
 
 // Report queues a status write if the decision has changed, or its values have been drifting for
-// a while. An outcome that changes neither builds nothing.
+// a while, or its lateness has changed. Any other outcome builds nothing.
 func (r *Reporter) Report(o *Outcome, now time.Time) {
 	current := o.hashes()
 	changed := current.decision != r.reported.decision
@@ -69,8 +71,20 @@ func (r *Reporter) Report(o *Outcome, now time.Time) {
 	r.warn(o)
 	drifted := current.values != r.reported.values && time.Since(r.reportedAt) >= driftInterval
 	if changed || (drifted && r.writer.hasRoomForDrift()) {
-		r.reported, r.reportedAt = current, time.Now()
+		r.reported, r.reportedAt, r.late = current, time.Now(), o.Late
 		r.writer.Queue(r.object, r.publish(build(r.Latest(), o, now)))
+		return
+	}
+	if o.Late != r.late {
+		r.late = o.Late
+		r.latest.Store(build(r.Latest(), o, now))
+	}
+	r.queueLateness()
+}
+
+func (r *Reporter) queueLateness() {
+	if r.late != r.queuedLate && r.writer.lateness.Allow() {
+		r.writer.Queue(r.object, r.publish(r.Latest()))
 	}
 }
 
@@ -82,8 +96,9 @@ func (r *Reporter) ReportLate(message string, now time.Time) {
 	status := editable(r.Latest())
 	setLate(Conditions{&status.Conditions, now}, message)
 	status.State = stateOf(status)
-	r.Invalidate()
-	r.writer.Queue(r.object, r.publish(status))
+	r.late = message
+	r.latest.Store(status)
+	r.queueLateness()
 }
 
 // RecordIntent writes status at once, with the step that is about to be made in its history.
@@ -94,6 +109,7 @@ func (r *Reporter) RecordIntent(ctx context.Context, o *Outcome, now time.Time) 
 		setScaledToZero(Conditions{&status.Conditions, now}, true)
 	}
 	r.Invalidate()
+	r.late = o.Late
 	return r.writer.WriteNow(ctx, r.object, r.publish(status))
 }
 
@@ -107,6 +123,7 @@ func (r *Reporter) Event(kind, reason, message string) {
 
 func (r *Reporter) publish(status *v1alpha1.AutoscalerStatus) Put {
 	r.latest.Store(status)
+	r.queuedLate = r.late
 	return func(ctx context.Context, written string) (string, error) { return r.put(ctx, status, written) }
 }
 

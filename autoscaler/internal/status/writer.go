@@ -29,6 +29,8 @@ const (
 	quietRetries = 4
 	// driftPerSecond bounds the status writes that only bring values up to date, over all objects.
 	driftPerSecond = 10
+	// Writes that only set or clear Late are bounded too, because in a large fleet they would add to the overload that they report.
+	latenessPerSecond, latenessBurst = 10, 500
 )
 
 var statusWrites = promauto.NewCounterVec(prometheus.CounterOpts{
@@ -41,9 +43,9 @@ type Writer struct {
 	events     record.EventRecorder
 	namespaces scope.Namespaces
 
-	queue        workqueue.TypedRateLimitingInterface[*Object]
-	limit, drift *rate.Limiter
-	logging      rate.Sometimes
+	queue                  workqueue.TypedRateLimitingInterface[*Object]
+	limit, drift, lateness *rate.Limiter
+	logging                rate.Sometimes
 }
 
 // NewWriter returns a writer that makes at most qps writes a second once it runs.
@@ -57,6 +59,7 @@ func NewWriter(events record.EventRecorder, qps float32, namespaces scope.Namesp
 		queue:      workqueue.NewTypedRateLimitingQueueWithConfig(backoff, workqueue.TypedRateLimitingQueueConfig[*Object]{DelayingQueue: inTurn}),
 		limit:      rate.NewLimiter(rate.Limit(qps), int(2*qps)+1),
 		drift:      rate.NewLimiter(driftPerSecond, 2*driftPerSecond),
+		lateness:   rate.NewLimiter(latenessPerSecond, latenessBurst),
 		logging:    rate.Sometimes{Interval: 30 * time.Second},
 	}
 }
