@@ -43,8 +43,6 @@ func (c *Controller) resize(ctx context.Context, r *resizer, o *outcome, resize 
 	switch {
 	case err == nil:
 		r.lastWrite, o.changedPod = o.now, true
-	case lacksSubresource(err):
-		r.writeFailure = resizeplan.Finding{Reason: "NotSupported", Message: "this cluster cannot resize running pods, which needs Kubernetes 1.33"}
 	// The pod has changed or gone since it was read.
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 	case lacksRight(err):
@@ -58,11 +56,6 @@ func (c *Controller) resize(ctx context.Context, r *resizer, o *outcome, resize 
 		r.writeFailure = resizeplan.Finding{Reason: "FailedResize", Message: fmt.Sprintf("cannot resize pod %s: %v", resize.Pod.Name, err)}
 	}
 	return err == nil
-}
-
-// lacksSubresource tells a path that the API server does not have from a pod that has gone, which has the same code.
-func lacksSubresource(err error) bool {
-	return apierrors.IsNotFound(err) && strings.Contains(err.Error(), "could not find the requested resource")
 }
 
 // lacksRight tells the authorizer's refusal from that of a quota or a policy, which have the same code.

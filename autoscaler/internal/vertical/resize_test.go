@@ -2,7 +2,6 @@ package vertical
 
 import (
 	"errors"
-	"net/http"
 	"testing"
 	"time"
 
@@ -218,21 +217,6 @@ func TestFailedWrites(t *testing.T) {
 			w.with(func() { w.resizeErr = nil })
 			w.after(time.Minute)
 			assert.Equal(t, asRecommended, w.onlySize())
-		})
-	})
-	t.Run("on a cluster that cannot resize", func(t *testing.T) {
-		inWorld(t, func(w *world) {
-			w.resizeErr = apierrors.NewNotFound(corev1.Resource("pods"), "web-1")
-			w.addPods(1)
-			w.apply(inPlace)
-			w.after(time.Minute)
-			assert.NotEqual(t, v1alpha1.StateCannotResize, w.status().State, "a pod that has gone is no fault")
-			w.with(func() {
-				w.resizeErr = apierrors.NewGenericServerResponse(http.StatusNotFound, "patch", corev1.Resource("pods"), "web-1", "", 0, true)
-			})
-			w.after(time.Minute)
-			assert.Equal(t, "False NotSupported", w.condition(v1alpha1.AbleToResize))
-			assert.Equal(t, "True CannotResize", w.condition(v1alpha1.Stuck))
 		})
 	})
 	t.Run("by a policy", func(t *testing.T) {
