@@ -150,7 +150,12 @@ func TestConvertedManifestsAreAcceptedBothWays(t *testing.T) {
 	c.kubectl("autoscale", "deployment", "web", "--cpu-percent=50", "--min=1", "--max=10")
 	const samples = "../../autoscaler/manifest/testdata/convert/"
 	c.in(t, "shop")
-	for _, input := range []string{samples + "v1-from-kubectl.yaml", samples + "v2beta1.yaml", samples + "typed-list.json", c.file(c.kubectl("get", "hpa", "-o", "yaml"))} {
+	inputs := []string{samples + "typed-list.json", c.file(c.kubectl("get", "hpa", "-o", "yaml"))}
+	// These have a tolerance and a container's metric, which older HPAs lack.
+	if lab.KubernetesIsAtLeast("1.33") {
+		inputs = append(inputs, samples+"v1-from-kubectl.yaml", samples+"v2beta1.yaml")
+	}
+	for _, input := range inputs {
 		for to, kind := range map[string]string{"autoscaler": "autoscaler.autoscaling.bellows.io/", "hpa": "horizontalpodautoscaler.autoscaling/"} {
 			out, code := c.command("convert", "--to", to, input)
 			require.Zero(t, code, out)

@@ -39,10 +39,10 @@ func TestAHardenedReleaseWritesOnlyInItsNamespaces(t *testing.T) {
 		c.resizer("web", inPlace)
 		c.apply(backlogRule)
 	}
-	if listed.canResize() {
+	if lab.KubernetesIsAtLeast(firstWithResize) {
 		listed.awaitSizes("web", asRecommended, asRecommended)
 	} else {
-		listed.awaitResizer("web", "AbleToResize False NotSupported")
+		listed.awaitResizer("web", "ResizeRefused True Unresizable")
 	}
 	listed.awaitEvent("web", "SuccessfulRescale")
 	listed.kubectl("wait", "metricrule/own", "--for=condition=Ready", "--timeout="+patience.String())

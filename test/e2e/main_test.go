@@ -95,6 +95,13 @@ func own(t *testing.T, options lab.Options) *cluster {
 	return (&cluster{Lab: l, t: t}).in(t, "shop")
 }
 
+// needsKubernetes skips the test on an older one.
+func needsKubernetes(t *testing.T, lowest, feature string) {
+	if !lab.KubernetesIsAtLeast(lowest) {
+		t.Skipf("it needs Kubernetes %s for %s", lowest, feature)
+	}
+}
+
 // start runs a Bellows until the test ends.
 func (c *cluster) start(options lab.AdapterOptions) *lab.Adapter {
 	c.t.Helper()

@@ -45,6 +45,7 @@ func (c *cluster) makeSituation(s *situation) {
 }
 
 func TestRandomSituationsEndWhereTheStockControllerDoes(t *testing.T) {
+	needsKubernetes(t, "1.33", "an HPA's own tolerance")
 	const count, quiet = 240, 20 * time.Second
 	c := own(t, lab.Options{Controllers: []string{lab.StockHPA}, HPAPeriod: 4 * time.Second, FeatureGates: "HPAConfigurableTolerance=true"})
 	var (

@@ -51,6 +51,7 @@ func TestAPodThatIsWarmingUpAsksForNoMore(t *testing.T) {
 }
 
 func TestUtilizationIsTakenAgainstTheSizeThatAPodWasGiven(t *testing.T) {
+	needsKubernetes(t, firstWithResize, "resizing")
 	c := shared(t)
 	pod := c.deployment("web", 1)[0]
 	// The spec says 200m, as after a resize that is deferred.

@@ -50,6 +50,7 @@ func pastOfTheShop() (all []lab.Series) {
 }
 
 func TestRecommend(t *testing.T) {
+	needsKubernetes(t, "1.29", "sidecars")
 	// Nothing of Bellows is installed, and the caller has no right but to list.
 	c := own(t, lab.Options{NoCRD: true, Prometheus: lab.PrometheusOptions{Engine: engine}})
 	c.apply(readFile(t, "testdata/recommend.yaml"))

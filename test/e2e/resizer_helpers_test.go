@@ -33,18 +33,13 @@ func (c *cluster) resizer(name, spec string) {
 	c.apply(resizerManifest(name, spec))
 }
 
-// canResize tells whether the API server can resize a running pod, as it can from Kubernetes 1.33.
-func (c *cluster) canResize() bool {
-	return strings.Contains(c.kubectl("get", "--raw=/api/v1"), `"pods/resize"`)
-}
+// firstWithResize is the first Kubernetes that resizes running pods.
+const firstWithResize = "1.33"
 
 // resizingLab skips the test on a Kubernetes that cannot resize.
 func resizingLab(t *testing.T, controllers ...string) *cluster {
-	c := own(t, lab.Options{Resizes: true, Controllers: append(controllers, lab.Workloads)})
-	if !c.canResize() {
-		t.Skip("it needs Kubernetes 1.33")
-	}
-	return c
+	needsKubernetes(t, firstWithResize, "resizing")
+	return own(t, lab.Options{Resizes: true, Controllers: append(controllers, lab.Workloads)})
 }
 
 // usedBy is two days in which a container of a Deployment used 500m and 200Mi, and so should have 550m and 230Mi.

@@ -38,16 +38,16 @@ func TestAResizerNeedsOnlyTheRightsThatAreAskedFor(t *testing.T) {
 	c.assertNothingForbidden()
 
 	c.resizer("web", inPlace)
+	if !lab.KubernetesIsAtLeast(firstWithResize) {
+		c.awaitResizer("web", "ResizeRefused True Unresizable")
+		return
+	}
 	c.awaitResizer("web", "Stuck True CannotResize")
 	assert.Contains(t, c.awaitEvent("web", "CannotResize").Message, "resizer.allowResize")
 	out, code = c.command("explain", "brs/web", "-n", c.namespace)
 	assert.Equal(t, 1, code, out)
 
 	c.helm("upgrade", "bellows", deployDir+"/chart", "--reuse-values", "--set=resizer.allowResize=true", "--server-side=false")
-	if !c.canResize() {
-		c.awaitResizer("web", "AbleToResize False NotSupported")
-		return
-	}
 	c.awaitSizes("web", asRecommended, asRecommended)
 	c.awaitEvent("web", "SuccessfulResize")
 	assert.ElementsMatch(t, pods, c.runningPods(t, "web"))

@@ -97,7 +97,7 @@ func TestManagedHPAReadsAnotherProvider(t *testing.T) {
 	c.kubectl("autoscale", "deployment", "web", "--cpu-percent=50", "--min=1", "--max=10")
 	c.awaitReplicas("web", 3)
 	c.eventually(func(t *assert.CollectT) {
-		assert.Regexp(t, `web +Deployment/web +cpu: 109%/50% +1 +10 +3 `, c.kubectl("get", "hpa"))
+		assert.Regexp(t, `web +Deployment/web +(cpu: )?109%/50% +1 +10 +3 `, c.kubectl("get", "hpa"))
 	})
 	c.awaitEvent("web", "SuccessfulRescale")
 
@@ -201,6 +201,7 @@ func scheduleEnding(line string) string {
 
 // The schema refuses this line now, but an earlier one stored it.
 func TestAStoredCronLineThatIsNowRefusedStopsNothing(t *testing.T) {
+	needsKubernetes(t, "1.30", "writes to an object that a newer rule refuses")
 	c := own(t, lab.Options{})
 	const rule = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/schedules/items/properties/end/x-kubernetes-validations"
 	c.kubectl("patch", "crd", "autoscalers.autoscaling.bellows.io", "--type=json", "-p", `[{"op":"remove","path":"`+rule+`"}]`)

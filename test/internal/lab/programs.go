@@ -9,9 +9,16 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 var kubernetesVersion = cmp.Or(os.Getenv("BELLOWS_KUBERNETES"), "1.34.3")
+
+// KubernetesIsAtLeast compares the version that labs run.
+func KubernetesIsAtLeast(lowest string) bool {
+	return version.MustParse(kubernetesVersion).AtLeast(version.MustParse(lowest))
+}
 
 // condaPackages pins the conda-forge package that provides each program.
 var condaPackages = map[string]string{
