@@ -11,11 +11,12 @@ import (
 
 const (
 	// Below smallHeap a collection is so quick that making twice as many costs little.
-	smallHeap                    = 48 << 20
-	smallPercent, defaultPercent = 40, 100
+	smallHeap                  = 48 << 20
+	smallPercent, largePercent = 40, 70
 )
 
-// Keep collects garbage more often while the heap is small, unless GOGC is set. It runs until ctx ends.
+// Keep collects garbage more often than Go would, most of all while the heap is small, unless GOGC is set.
+// It runs until ctx ends.
 func Keep(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -27,7 +28,7 @@ func Keep(ctx context.Context) {
 		if live[0].Value.Uint64() < smallHeap {
 			debug.SetGCPercent(smallPercent)
 		} else {
-			debug.SetGCPercent(defaultPercent)
+			debug.SetGCPercent(largePercent)
 		}
 		select {
 		case <-ticks:

@@ -49,6 +49,19 @@ func (b *bench) timeRequests(ctx context.Context, all []workload, r *result) err
 // quickStart lets the first status of each Autoscaler be written at the API server's own pace.
 var quickStart = []string{"--autoscaler-qps=2000"}
 
+// untilStatusOnlyDrifts waits for the rest of a large fleet's first statuses, which are not part of its idle cost.
+func (b *bench) untilStatusOnlyDrifts(ctx context.Context) error {
+	const interval, mostPerSecond = 5 * time.Second, 30
+	var last usage
+	return await(ctx, interval, func(ctx context.Context) (bool, error) {
+		var now usage
+		err := b.readCounters(ctx, &now)
+		written := now.since(last)[statusWrites]
+		last = now
+		return written < mostPerSecond*interval.Seconds(), err
+	})
+}
+
 // runFleet adds the fresh workloads to those that exist, and measures a new Bellows on all.
 func (b *bench) runFleet(ctx context.Context, all, fresh []workload) (result, error) {
 	if err := b.create(ctx, fresh, true); err != nil {
@@ -57,6 +70,9 @@ func (b *bench) runFleet(ctx context.Context, all, fresh []workload) (result, er
 	return try(&contender{args: quickStart}, func(c *contender) (r result, _ error) {
 		err := b.withLoad(ctx, all, func(ctx context.Context, _ *load) (err error) {
 			if err := b.autoscale(ctx, c, fresh, onLoadRule); err != nil {
+				return err
+			}
+			if err := b.untilStatusOnlyDrifts(ctx); err != nil {
 				return err
 			}
 			if r.usage, err = b.idle(ctx, c); err != nil {

@@ -62,13 +62,6 @@ func (b *batch) add(p part) {
 	b.size += p.size()
 }
 
-func (b *batch) groupsToCover() []*group {
-	if b.family != nil {
-		return b.family.groups
-	}
-	return []*group{b.parts[0].asker.group}
-}
-
 // endPending makes sure that nobody else joins the batch as a pending one.
 func (b *batch) endPending() {
 	if b.cohort.open[b.caller] == b {

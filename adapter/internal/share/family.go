@@ -45,6 +45,8 @@ type family struct {
 	cohort
 	shape  *merge.Shape
 	groups []*group
+	// nextToCover is the group at which the last batch became full. The next starts there, and not with those that have their answers.
+	nextToCover int
 	// apartUntil is the end of a time in which the groups ask alone, because merging made the backend read too much or drop a label.
 	apartUntil time.Time
 }

@@ -49,17 +49,27 @@ func (b *batch) addUpcoming(now time.Time) {
 	if b.alone || b.size >= capacity {
 		return
 	}
-	for _, g := range b.groupsToCover() {
-		if b.family != nil && g.cohortAt(now) != b.cohort {
-			continue
-		}
-		for _, a := range g.askers {
-			if p, isWanted := b.upcoming(a, now); isWanted && b.size+p.size() <= capacity {
-				b.add(p)
-			}
+	f := b.family
+	if f == nil {
+		b.addUpcomingOf(b.parts[0].asker.group, capacity, now)
+		return
+	}
+	for range f.groups {
+		f.nextToCover %= len(f.groups)
+		if g := f.groups[f.nextToCover]; g.cohortAt(now) == b.cohort {
+			b.addUpcomingOf(g, capacity, now)
 		}
 		if b.size >= capacity {
 			return
+		}
+		f.nextToCover++
+	}
+}
+
+func (b *batch) addUpcomingOf(g *group, capacity int, now time.Time) {
+	for _, a := range g.askers {
+		if p, isWanted := b.upcoming(a, now); isWanted && b.size+p.size() <= capacity {
+			b.add(p)
 		}
 	}
 }
