@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"time"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/autoscaler"
 	"github.com/bellows-k8s/bellows/test/internal/lab"
@@ -14,18 +17,21 @@ import (
 // just before a tick, when the passes of the last one should have ended.
 func keepsUp(ctx context.Context, c *contender, autoscalers int, r *result) error {
 	const ticks, period = 15, autoscaler.DefaultSyncPeriod
-	var readings [2]lab.Samples
+	// Parsing a large fleet's reply takes seconds of CPU, so that waits until the ticks are over.
+	var replies [2]lab.Reply
 	first := time.Now().Truncate(period).Add(2 * period)
 	for i, at := range []time.Time{first, first.Add(ticks * period)} {
-		err := sleepUntil(ctx, at.Add(-period/4))
-		if err == nil {
-			readings[i], err = c.adapter.Metrics(ctx)
-		}
-		if err != nil {
+		if err := sleepUntil(ctx, at.Add(-period/4)); err != nil {
 			return err
 		}
+		replies[i] = lab.Get(ctx, &rest.Config{Host: c.adapter.MetricsURL}, "")
 	}
-	grown := func(name string) float64 { return readings[1].Sum(name) - readings[0].Sum(name) }
+	before, beforeErr := replies[0].Samples()
+	after, afterErr := replies[1].Samples()
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return err
+	}
+	grown := func(name string) float64 { return after.Sum(name) - before.Sum(name) }
 	r.undecided = math.Max(0, float64(ticks*autoscalers)-grown("bellows_autoscaler_decisions_total"))
 	r.lag = grown("bellows_autoscaler_lag_seconds_sum") / grown("bellows_autoscaler_lag_seconds_count")
 	return nil

@@ -25,9 +25,13 @@ type ticks struct {
 // begin returns the tick of a pass that starts now. One that was asked for wants answers no older than itself.
 func (t *ticks) begin(now time.Time, asked bool) tick.Tick {
 	last := now.Add(timerSlack).Truncate(t.period)
-	at := last
-	if asked {
+	at, previous := last, last.Add(-t.period)
+	switch {
+	case asked:
 		at, t.due = now.Round(0), now
+	// A late pass takes what was read for it in the previous tick. To read that again would add to the overload.
+	case t.due.Before(previous.Add(timerSlack)):
+		at = previous
 	}
 	return tick.Tick{Time: at, Period: last.Add(t.period).Sub(at)}
 }

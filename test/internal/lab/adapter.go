@@ -178,12 +178,16 @@ func Get(ctx context.Context, config *rest.Config, path string, headers ...strin
 type Samples model.Vector
 
 // Scrape reads a /metrics endpoint.
-func Scrape(ctx context.Context, config *rest.Config, path string) (all Samples, _ error) {
-	reply := Get(ctx, config, path)
-	if err := reply.Err(); err != nil {
+func Scrape(ctx context.Context, config *rest.Config, path string) (Samples, error) {
+	return Get(ctx, config, path).Samples()
+}
+
+// Samples parses a reply in Prometheus's text format.
+func (r Reply) Samples() (all Samples, _ error) {
+	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	decoder := expfmt.SampleDecoder{Dec: expfmt.NewDecoder(strings.NewReader(reply.Body), expfmt.NewFormat(expfmt.TypeTextPlain)), Opts: &expfmt.DecodeOptions{}}
+	decoder := expfmt.SampleDecoder{Dec: expfmt.NewDecoder(strings.NewReader(r.Body), expfmt.NewFormat(expfmt.TypeTextPlain)), Opts: &expfmt.DecodeOptions{}}
 	for {
 		var family model.Vector
 		if err := decoder.Decode(&family); errors.Is(err, io.EOF) {
