@@ -132,8 +132,10 @@ func (s *rowStream) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	if in.PeekKind() == '0' {
 		return s.readScalar(in)
 	}
+	// One variable for all rows is allocated once.
+	var row Sample
 	for in.PeekKind() != ']' {
-		var row Sample
+		row = Sample{}
 		if err := json.UnmarshalDecode(in, &row); err != nil {
 			return err
 		}

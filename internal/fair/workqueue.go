@@ -12,12 +12,25 @@ type Order[T comparable] struct {
 
 // NewWorkQueue returns a client-go work queue that serves urgent items first, and namespaces in turn.
 func NewWorkQueue[T comparable](order Order[T]) workqueue.TypedDelayingInterface[T] {
-	ordered := &orderedItems[T]{Order: order, isUrgent: map[T]bool{}}
+	var ordered workqueue.Queue[T] = &itemsInTurn[T]{namespace: order.Namespace}
+	if order.Urgent != nil {
+		ordered = &orderedItems[T]{Order: order, isUrgent: map[T]bool{}}
+	}
 	queue := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Queue: ordered})
 	return workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[T]{Queue: queue})
 }
 
-// orderedItems is a work queue's storage. An item whose urgency changes is pushed onto the other
+// itemsInTurn is the storage of a work queue in which nothing is urgent.
+type itemsInTurn[T comparable] struct {
+	Queue[T]
+	namespace func(T) string
+}
+
+func (i *itemsInTurn[T]) Push(item T) { i.Queue.Push(i.namespace(item), item) }
+
+func (i *itemsInTurn[T]) Touch(T) {}
+
+// orderedItems is the storage of any other. An item whose urgency changes is pushed onto the other
 // queue too, and Pop passes over the entry that it left behind.
 type orderedItems[T comparable] struct {
 	Order[T]
@@ -27,7 +40,7 @@ type orderedItems[T comparable] struct {
 }
 
 func (o *orderedItems[T]) Push(item T) {
-	urgent := o.Urgent != nil && o.Urgent(item)
+	urgent := o.Urgent(item)
 	was, waiting := o.isUrgent[item]
 	if waiting && was == urgent {
 		return

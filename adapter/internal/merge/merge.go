@@ -150,7 +150,9 @@ func match(matchers []*labels.Matcher, values []string) {
 
 // AnyOf returns the matcher's type and value for exactly the given values.
 func AnyOf(values []string) (labels.MatchType, string) {
-	values = slices.Compact(slices.Sorted(slices.Values(values)))
+	values = slices.Clone(values)
+	slices.Sort(values)
+	values = slices.Compact(values)
 	if len(values) == 1 {
 		return labels.MatchEqual, values[0]
 	}

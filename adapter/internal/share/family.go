@@ -93,17 +93,7 @@ func (s *Sharer) slowQuery() time.Duration { return s.backend.Options().Timeout 
 // fetchMerged returns an answer for each member of a family's batch, and by how many the rows that nobody asked for outnumber the others.
 func (s *Sharer) fetchMerged(ctx context.Context, b *batch) (answers map[merge.Member]*Answer, surplusRows int, _ error) {
 	shape, label := b.family.shape, b.parts[0].asker.group.key.objectLabel
-	answers = map[merge.Member]*Answer{}
-	for _, p := range b.parts {
-		member := p.asker.group.member
-		if answers[member] == nil {
-			answers[member] = &Answer{Rows: map[string][]prom.Sample{"": nil}, Time: b.sentAt}
-		}
-		// An empty entry marks an object as asked about.
-		for _, object := range p.objects {
-			answers[member].Rows[object] = nil
-		}
-	}
+	answers = b.emptyAnswers()
 	var asked, unasked int
 	var lacksALabel bool
 	_, err := s.backend.QueryEach(ctx, shape.Query(slices.Collect(maps.Keys(answers)), objectsOf(b.parts)), b.sentAt, func(row prom.Sample) {
@@ -129,6 +119,25 @@ func (s *Sharer) fetchMerged(ctx context.Context, b *batch) (answers map[merge.M
 		maps.DeleteFunc(answer.Rows, func(_ string, rows []prom.Sample) bool { return rows == nil })
 	}
 	return answers, unasked - asked, err
+}
+
+// emptyAnswers has an answer for each member, in which an empty entry marks an object as asked about.
+func (b *batch) emptyAnswers() map[merge.Member]*Answer {
+	sizes := map[merge.Member]int{}
+	for _, p := range b.parts {
+		sizes[p.asker.group.member] += len(p.objects)
+	}
+	answers := make(map[merge.Member]*Answer, len(sizes))
+	for member, size := range sizes {
+		answers[member] = &Answer{Rows: make(map[string][]prom.Sample, size+1), Time: b.sentAt}
+		answers[member].Rows[""] = nil
+	}
+	for _, p := range b.parts {
+		for _, object := range p.objects {
+			answers[p.asker.group.member].Rows[object] = nil
+		}
+	}
+	return answers
 }
 
 // These failures are the same for any query, so more and smaller ones would only add to the trouble.
