@@ -57,7 +57,8 @@ var quickStart = []string{"--autoscaler-qps=2000"}
 
 // untilStatusOnlyDrifts waits for the rest of a large fleet's first statuses, which are not part of its idle cost.
 func (b *bench) untilStatusOnlyDrifts(ctx context.Context) error {
-	const interval, mostPerSecond = 5 * time.Second, 30
+	// The interval outlasts the lull in writes while kube-apiserver collects its garbage.
+	const interval, mostPerSecond = 20 * time.Second, 25
 	var last usage
 	return await(ctx, interval, func(ctx context.Context) (bool, error) {
 		var now usage
