@@ -76,7 +76,8 @@ func (s *fakeServer) put(name string, set labels.Set) {
 		delete(s.pods, name)
 		event = watch.Deleted
 	}
-	s.watcher.Action(event, pod)
+	// A real watch decodes a new object, which the cache may change.
+	s.watcher.Action(event, pod.DeepCopy())
 }
 
 // fail ends the watch, and sets what later calls get.
