@@ -23,7 +23,8 @@ import (
 	"github.com/bellows-k8s/bellows/internal/scope"
 )
 
-// secondLook is long enough for a leader to renew its Lease, or for another copy to take up one that was given back.
+// secondLook is long enough for a leader to renew its Lease or write a new object's status, or for another copy to take up
+// a Lease that was given back.
 const secondLook = 3 * time.Second
 
 // Report is an Autoscaler without its spec, which may be the very thing that does not decode.
@@ -49,13 +50,28 @@ type Loop struct {
 
 // Read gets an Autoscaler, and the Lease of the loop that wrote its status.
 func Read(ctx context.Context, kube *rest.Config, namespace, name string) (*Report, error) {
-	r := &Report{}
-	err := explain.GetJSON(ctx, kube, r, nil, "/apis", v1alpha1.GroupVersion.String(), "namespaces", namespace, v1alpha1.Resource, name)
+	var r *Report
+	err := awaitFirstStatus(func() ([]condition, error) {
+		r = &Report{}
+		err := explain.GetJSON(ctx, kube, r, nil, "/apis", v1alpha1.GroupVersion.String(), "namespaces", namespace, v1alpha1.Resource, name)
+		return r.Status.Conditions, err
+	})
 	if err != nil {
 		return nil, err
 	}
 	r.Loop = readLoop(ctx, kube, namespace, r.Status.Lease, r.Status.Conditions)
 	return r, nil
+}
+
+// awaitFirstStatus reads an object with no conditions a second time, since it may have been applied a moment ago.
+func awaitFirstStatus(read func() ([]condition, error)) error {
+	conditions, err := read()
+	if err != nil || len(conditions) > 0 {
+		return err
+	}
+	time.Sleep(secondLook)
+	_, err = read()
+	return err
 }
 
 // IsHealthy reports whether nothing is known to keep the Autoscaler from doing its job.

@@ -49,3 +49,34 @@ func TestWhetherALoopRuns(t *testing.T) {
 		})
 	}
 }
+
+func TestAnObjectWithNoStatusIsReadOnceMore(t *testing.T) {
+	refused := errors.New("refused")
+	for name, test := range map[string]struct {
+		firstStatusAfter time.Duration
+		err              error
+		wantReads        int
+		wantStatus       bool
+	}{
+		"running":          {wantReads: 1, wantStatus: true},
+		"applied just now": {firstStatusAfter: 2 * time.Second, wantReads: 2, wantStatus: true},
+		"never run":        {firstStatusAfter: time.Hour, wantReads: 2},
+		"not ours to read": {firstStatusAfter: time.Hour, err: refused, wantReads: 1},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			applied := time.Now()
+			var reads int
+			var conditions []condition
+			err := awaitFirstStatus(func() ([]condition, error) {
+				reads++
+				if time.Since(applied) >= test.firstStatusAfter {
+					conditions = []condition{{Type: "AbleToScale"}}
+				}
+				return conditions, test.err
+			})
+			assert.Equal(t, test.err, err, name)
+			assert.Equal(t, test.wantReads, reads, name)
+			assert.Equal(t, test.wantStatus, len(conditions) > 0, name)
+		})
+	}
+}

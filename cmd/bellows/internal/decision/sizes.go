@@ -24,8 +24,12 @@ type Sizes struct {
 
 // ReadSizes gets a Resizer, and the Lease of the loop that wrote its status.
 func ReadSizes(ctx context.Context, kube *rest.Config, namespace, name string) (*Sizes, error) {
-	s := &Sizes{}
-	err := explain.GetJSON(ctx, kube, s, nil, "/apis", v1alpha1.GroupVersion.String(), "namespaces", namespace, v1alpha1.ResizerResource, name)
+	var s *Sizes
+	err := awaitFirstStatus(func() ([]condition, error) {
+		s = &Sizes{}
+		err := explain.GetJSON(ctx, kube, s, nil, "/apis", v1alpha1.GroupVersion.String(), "namespaces", namespace, v1alpha1.ResizerResource, name)
+		return s.Status.Conditions, err
+	})
 	if err != nil {
 		return nil, err
 	}
