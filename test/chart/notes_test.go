@@ -1,24 +1,18 @@
 package chart_test
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/bellows-k8s/bellows/test/internal/lab"
 )
 
 // The API server refuses requests for a moment after the pods turn ready.
 func TestTheNotesWaitForEachAPIServiceBeforeTheyAskIt(t *testing.T) {
-	helm, err := lab.Program("helm")
+	const values = "rules: {default: false, external: [{seriesQuery: backlog}], resource: {window: 1m}}"
+	out, err := runHelm(t, values, "install", "bellows", chartDir, "--dry-run=client")
 	require.NoError(t, err)
-	command := exec.CommandContext(t.Context(), helm, "install", "bellows", chartDir, "--dry-run=client", "--values=-")
-	command.Stdin = strings.NewReader("rules: {default: false, external: [{seriesQuery: backlog}], resource: {window: 1m}}")
-	out, err := command.CombinedOutput()
-	require.NoError(t, err, "%s", out)
 
 	_, notes, _ := strings.Cut(string(out), "\nNOTES:\n")
 	assert.Contains(t, notes, `rollout status deployment/bellows

@@ -37,10 +37,15 @@ type release []object
 
 func helmTemplate(t *testing.T, name, values string) ([]byte, error) {
 	t.Helper()
+	return runHelm(t, values, "template", name, chartDir, "--namespace=monitoring")
+}
+
+func runHelm(t *testing.T, values string, args ...string) ([]byte, error) {
+	t.Helper()
 	helm, err := lab.Program("helm")
 	require.NoError(t, err)
 	var stderr bytes.Buffer
-	command := exec.CommandContext(t.Context(), helm, "template", name, chartDir, "--namespace=monitoring", "--values=-")
+	command := exec.CommandContext(t.Context(), helm, append(args, "--values=-")...)
 	command.Stdin, command.Stderr = strings.NewReader(values), &stderr
 	out, err := command.Output()
 	if err != nil {
