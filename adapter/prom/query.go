@@ -113,63 +113,22 @@ func (d *instantData) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	return json.UnmarshalDecode(in, (*fields)(d))
 }
 
-// rowStream hands on each row of an instant query's result as it is decoded.
-type rowStream struct {
-	visit        func(Sample)
-	lacksANumber bool
-	wasRead      bool
-}
-
-// UnmarshalJSONFrom goes by the first element, since the result's type may come after the result.
-func (s *rowStream) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	s.wasRead = true
-	if in.PeekKind() != '[' {
-		return json.UnmarshalDecode(in, new([]Sample))
-	}
-	if _, err := in.ReadToken(); err != nil {
-		return err
-	}
-	if in.PeekKind() == '0' {
-		return s.readScalar(in)
-	}
-	// One variable for all rows is allocated once.
-	var row Sample
-	for in.PeekKind() != ']' {
-		row = Sample{}
-		if err := json.UnmarshalDecode(in, &row); err != nil {
-			return err
-		}
-		s.lacksANumber = s.lacksANumber || row.Point.Time.IsZero()
-		s.visit(row)
-	}
-	_, err := in.ReadToken()
-	return err
-}
-
-func (s *rowStream) readScalar(in *jsontext.Decoder) error {
-	var seconds float64
-	var value string
-	if err := cmp.Or(json.UnmarshalDecode(in, &seconds), json.UnmarshalDecode(in, &value)); err != nil {
-		return err
-	}
-	number, numberErr := strconv.ParseFloat(value, 64)
-	s.lacksANumber = numberErr != nil
-	s.visit(Sample{Point: Point{timeOf(seconds), number}})
-	_, err := in.ReadToken()
-	return err
-}
-
 // Query runs an instant query.
 func (c *Client) Query(ctx context.Context, query string, at time.Time) (result Result, err error) {
-	result.Scalar, err = c.QueryEach(ctx, query, at, func(row Sample) { result.Samples = append(result.Samples, row) })
+	result.Scalar, err = c.QueryEach(ctx, query, at, func(row *RowView) {
+		result.Samples = append(result.Samples, Sample{row.Row().Labels.Map(), row.Point})
+	})
 	if err != nil {
 		return Result{}, err
+	}
+	if result.Scalar && len(result.Samples) > 0 {
+		result.Samples[0].Labels = nil
 	}
 	return result, nil
 }
 
 // QueryEach is Query for a caller that need not hold every row. After an error, the rows that visit was given mean nothing.
-func (c *Client) QueryEach(ctx context.Context, query string, at time.Time, visit func(Sample)) (isScalar bool, _ error) {
+func (c *Client) QueryEach(ctx context.Context, query string, at time.Time, visit func(*RowView)) (isScalar bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
 	data := instantData{Result: rowStream{visit: visit}}

@@ -167,7 +167,7 @@ func (t tracer) Rows(ctx context.Context, r *values.Reading, answer *share.Answe
 		for _, row := range values.InLabelOrder(answer.Rows[object]) {
 			count++
 			if count <= rowsShown {
-				t.step(values.StageRows, "%s %v", promlabels.FromMap(row.Labels), row.Point.Value)
+				t.step(values.StageRows, "%s %v", row.Labels, row.Point.Value)
 			}
 		}
 		if object != "" && !slices.Contains(r.Request.Objects, object) {

@@ -46,13 +46,13 @@ func unwrapped(expr parser.Expr) parser.Expr {
 
 // Fallback returns the value of the row with no labels that a member's query gives beside these restored rows, if it gives one.
 // The rows are grouped in any way.
-func (s *Shape) Fallback(rows map[string][]prom.Sample) (_ float64, ok bool) {
+func (s *Shape) Fallback(rows map[string][]prom.Row) (_ float64, ok bool) {
 	if s.fallback == nil {
 		return 0, false
 	}
-	holdsBack := func(row prom.Sample) bool {
-		_, hasName := row.Labels[model.MetricNameLabel]
-		return s.fallback.ifEmpty || len(row.Labels) == 0 || (hasName && len(row.Labels) == 1)
+	holdsBack := func(row prom.Row) bool {
+		hasOnlyAName := row.Labels.Has(model.MetricNameLabel) && row.Labels.Len() == 1
+		return s.fallback.ifEmpty || row.Labels.IsEmpty() || hasOnlyAName
 	}
 	for _, some := range rows {
 		if slices.ContainsFunc(some, holdsBack) {

@@ -163,17 +163,13 @@ func AnyOf(values []string) (labels.MatchType, string) {
 }
 
 // MemberOf returns whose a row of the merged query is.
-func (s *Shape) MemberOf(row map[string]string) Member {
-	member := row[s.Labels[0]]
+func (s *Shape) MemberOf(row *prom.RowView) Member {
+	member := row.Label(s.Labels[0])
 	for _, label := range s.Labels[1:] {
-		member += separator + row[label]
+		member += separator + row.Label(label)
 	}
 	return Member(member)
 }
 
-// Restore takes the added labels off a row, which is then as its member's own query gives it.
-func (s *Shape) Restore(row prom.Sample) {
-	for _, label := range s.added {
-		delete(row.Labels, label)
-	}
-}
+// Restore returns a row without the added labels, as its member's own query gives it.
+func (s *Shape) Restore(row *prom.RowView) prom.Row { return row.Row(s.added...) }

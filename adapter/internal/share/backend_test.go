@@ -194,3 +194,12 @@ func reasonOf(t *testing.T, err error) prom.Reason {
 	require.ErrorAs(t, err, &failure)
 	return failure.Reason
 }
+
+func samplesOf(answer *share.Answer) (samples []prom.Sample) {
+	for _, rows := range answer.Rows {
+		for _, row := range rows {
+			samples = append(samples, prom.Sample{Labels: row.Labels.Map(), Point: row.Point})
+		}
+	}
+	return samples
+}

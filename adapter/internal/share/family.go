@@ -96,14 +96,13 @@ func (s *Sharer) fetchMerged(ctx context.Context, b *batch) (answers map[merge.M
 	answers = b.emptyAnswers()
 	var asked, unasked int
 	var lacksALabel bool
-	_, err := s.backend.QueryEach(ctx, shape.Query(slices.Collect(maps.Keys(answers)), objectsOf(b.parts)), b.sentAt, func(row prom.Sample) {
-		answer, object := answers[shape.MemberOf(row.Labels)], row.Labels[label]
+	_, err := s.backend.QueryEach(ctx, shape.Query(slices.Collect(maps.Keys(answers)), objectsOf(b.parts)), b.sentAt, func(row *prom.RowView) {
+		answer, object := answers[shape.MemberOf(row)], row.Label(label)
 		if answer == nil {
 			unasked++
-			lacksALabel = lacksALabel || slices.ContainsFunc(shape.Labels, func(name string) bool { return row.Labels[name] == "" })
+			lacksALabel = lacksALabel || slices.ContainsFunc(shape.Labels, func(name string) bool { return row.Label(name) == "" })
 		} else if rows, isAsked := answer.Rows[object]; isAsked {
-			shape.Restore(row)
-			answer.Rows[object] = append(rows, row)
+			answer.Rows[object] = append(rows, shape.Restore(row))
 			asked++
 		} else {
 			unasked++
@@ -114,9 +113,9 @@ func (s *Sharer) fetchMerged(ctx context.Context, b *batch) (answers map[merge.M
 	}
 	for _, answer := range answers {
 		if value, applies := shape.Fallback(answer.Rows); applies {
-			answer.Rows[""] = append(answer.Rows[""], prom.Sample{Labels: map[string]string{}, Point: prom.Point{Time: b.sentAt, Value: value}})
+			answer.Rows[""] = append(answer.Rows[""], prom.Row{Point: prom.Point{Time: b.sentAt, Value: value}})
 		}
-		maps.DeleteFunc(answer.Rows, func(_ string, rows []prom.Sample) bool { return rows == nil })
+		maps.DeleteFunc(answer.Rows, func(_ string, rows []prom.Row) bool { return rows == nil })
 	}
 	return answers, unasked - asked, err
 }
@@ -129,7 +128,7 @@ func (b *batch) emptyAnswers() map[merge.Member]*Answer {
 	}
 	answers := make(map[merge.Member]*Answer, len(sizes))
 	for member, size := range sizes {
-		answers[member] = &Answer{Rows: make(map[string][]prom.Sample, size+1), Time: b.sentAt}
+		answers[member] = &Answer{Rows: make(map[string][]prom.Row, size+1), Time: b.sentAt}
 		answers[member].Rows[""] = nil
 	}
 	for _, p := range b.parts {

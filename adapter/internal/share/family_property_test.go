@@ -111,10 +111,7 @@ func compareMembers(t *testing.T, way, template string, random *rand.Rand) (merg
 				if err != nil {
 					continue
 				}
-				var got []prom.Sample
-				for _, rows := range answer.Rows {
-					got = append(got, rows...)
-				}
+				got := samplesOf(answer)
 				require.Equal(t, m.seenIn(want), m.seenIn(got), query)
 				rowCount += len(got)
 			}

@@ -44,8 +44,8 @@ func (q *query) fetch(objects []string) error {
 	if limit := q.sizeLimit.Load(); splittable && limit != nil && len(text) > limit.bytes && time.Now().Before(limit.until) {
 		return q.fetchHalves(objects)
 	}
-	got := &Answer{Rows: make(map[string][]prom.Sample, len(objects)), Time: q.answer.Time}
-	got.Scalar, err = q.backend.QueryEach(q.ctx, text, got.Time, func(row prom.Sample) { q.add(got, row) })
+	got := &Answer{Rows: make(map[string][]prom.Row, len(objects)), Time: q.answer.Time}
+	got.Scalar, err = q.backend.QueryEach(q.ctx, text, got.Time, func(row *prom.RowView) { q.add(got, row) })
 	if splittable && q.mayBeTooLarge(err, text) {
 		err = q.fetchHalves(objects)
 		if err == nil {
@@ -67,7 +67,7 @@ func (q *query) fetch(objects []string) error {
 }
 
 // add drops the labels of a large answer that is only going to be added up. They are nine tenths of its memory.
-func (q *query) add(to *Answer, row prom.Sample) {
+func (q *query) add(to *Answer, row *prom.RowView) {
 	label := q.group.key.objectLabel
 	if label == "" && !q.keepsLabels && len(to.Rows[""]) == largeAnswer {
 		for _, earlier := range to.Rows[""] {
@@ -79,8 +79,8 @@ func (q *query) add(to *Answer, row prom.Sample) {
 		to.Numbers = append(to.Numbers, row.Point.Value)
 		return
 	}
-	object := row.Labels[label]
-	to.Rows[object] = append(to.Rows[object], row)
+	object := row.Label(label)
+	to.Rows[object] = append(to.Rows[object], row.Row())
 }
 
 // takeRows replaces the rows of some objects, and those of no object, with another answer's.

@@ -55,7 +55,7 @@ func (b *batch) keep(p part, read *Answer) {
 	next := &kept{answer: read, readAt: slices.Repeat([]time.Time{b.sentAt}, len(keys))}
 	if a.group.key.objectLabel != "" {
 		// A copy, so that other askers' rows are not held.
-		next.answer = &Answer{Rows: make(map[string][]prom.Sample, len(keys)), Scalar: read.Scalar, Time: b.sentAt}
+		next.answer = &Answer{Rows: make(map[string][]prom.Row, len(keys)), Scalar: read.Scalar, Time: b.sentAt}
 		if p.base != nil {
 			next.answer.takeRows(p.base.answer, keys)
 		}

@@ -115,10 +115,7 @@ func compare(t *testing.T, template string, random *rand.Rand) (result trial) {
 			if err != nil {
 				continue
 			}
-			var got []prom.Sample
-			for _, rows := range answer.Rows {
-				got = append(got, rows...)
-			}
+			got := samplesOf(answer)
 			require.Equal(t, seenBy(pods, want), seenBy(pods, got), "%s for %v", template, pods)
 			gaveRows = gaveRows || len(got) > 0
 			result.sensitive = result.sensitive || (mergedErr == nil && !slices.Equal(seenBy(pods, want), seenBy(pods, merged)))

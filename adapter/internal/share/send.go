@@ -46,7 +46,7 @@ func (s *Sharer) run(wanted context.Context, b *batch, namespace string) {
 			return err
 		}
 		isShared = len(b.parts) > 1
-		q.group, q.answer = b.parts[0].asker.group, &Answer{Rows: map[string][]prom.Sample{}, Time: b.sentAt}
+		q.group, q.answer = b.parts[0].asker.group, &Answer{Rows: map[string][]prom.Row{}, Time: b.sentAt}
 		return q.fetch(objectsOf(b.parts))
 	})
 	s.logFailure(wanted, err)

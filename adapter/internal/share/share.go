@@ -41,7 +41,7 @@ const maxRemembered = 500_000
 type Answer struct {
 	// Rows are grouped by the value of the object's label, with "" for rows that lack it. There
 	// may be rows for objects that the caller did not ask about.
-	Rows map[string][]prom.Sample
+	Rows map[string][]prom.Row
 	// Numbers takes the place of Rows in a large answer to the loop about an external metric, which it only adds up.
 	Numbers []float64
 	Scalar  bool

@@ -27,10 +27,6 @@ const (
 // exporter names a target.
 type exporter struct{ job, instance string }
 
-func exporterOf(row map[string]string) exporter {
-	return exporter{row[model.JobLabel], row[model.InstanceLabel]}
-}
-
 // origin is an object of a member. The empty object stands for all of them.
 type origin struct {
 	member merge.Member
@@ -111,10 +107,11 @@ func (l *lookup) ask() error {
 	irregular := map[exporter][]target{}
 	defer maps.Copy(l.targets, irregular)
 	return l.backend.RawSamples(l.ctx, selector, l.seen, func(row map[string]string, scrapes []prom.Point) {
+		e := exporter{row[model.JobLabel], row[model.InstanceLabel]}
 		if t, isRegular := targetOf(scrapes); isRegular {
-			l.targets[exporterOf(row)] = append(l.targets[exporterOf(row)], t)
+			l.targets[e] = append(l.targets[e], t)
 		} else {
-			irregular[exporterOf(row)] = nil
+			irregular[e] = nil
 		}
 	})
 }
@@ -140,12 +137,12 @@ func (l *lookup) findExporters() (err error) {
 		return err
 	}
 	l.exporters = map[origin][]exporter{}
-	_, err = l.backend.QueryEach(l.ctx, text, time.Now(), func(row prom.Sample) {
-		from := origin{first.member, row.Labels[first.key.objectLabel]}
+	_, err = l.backend.QueryEach(l.ctx, text, time.Now(), func(row *prom.RowView) {
+		from := origin{first.member, row.Label(first.key.objectLabel)}
 		if l.shape != nil {
-			from.member = l.shape.MemberOf(row.Labels)
+			from.member = l.shape.MemberOf(row)
 		}
-		l.exporters[from] = append(l.exporters[from], exporterOf(row.Labels))
+		l.exporters[from] = append(l.exporters[from], exporter{row.Label(model.JobLabel), row.Label(model.InstanceLabel)})
 	})
 	return err
 }

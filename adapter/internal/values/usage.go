@@ -114,10 +114,10 @@ func BeginUsage(set *ruleset.Set, rule *rules.Rule, kind, namespace string, name
 }
 
 // byContainer drops the nameless row where named ones exist: it is the pod's total, and would double the usage.
-func byContainer(rows []prom.Sample, label string) map[string]float64 {
+func byContainer(rows []prom.Row, label string) map[string]float64 {
 	numbers := make(map[string]float64, len(rows))
 	for _, row := range InLabelOrder(rows) {
-		numbers[row.Labels[label]] = row.Point.Value
+		numbers[row.Labels.Get(label)] = row.Point.Value
 	}
 	if len(numbers) > 1 {
 		delete(numbers, "")

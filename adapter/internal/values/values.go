@@ -26,7 +26,7 @@ import (
 
 // Value is one item of an answer.
 type Value struct {
-	// Object is empty for an external metric.
+	// Object is empty for an external metric. Only that has Labels, and only from a row of a vector.
 	Object string
 	Labels map[string]string
 	Number float64
@@ -125,10 +125,14 @@ func (r *Reading) read(ctx context.Context) ([]Value, error) {
 		}
 		for _, row := range rows {
 			if math.IsNaN(row.Point.Value) && r.Rule.NaNIsMissing {
-				Note(ctx, StageDropped, "%s is NaN, and the rule says onNaN: missing", promlabels.FromMap(row.Labels))
+				Note(ctx, StageDropped, "%s is NaN, and the rule says onNaN: missing", row.Labels)
 				continue
 			}
-			values = append(values, Value{object, row.Labels, row.Point.Value, row.Point.Time})
+			value := Value{Object: object, Number: row.Point.Value, Time: row.Point.Time}
+			if r.Rule.External() && !answer.Scalar {
+				value.Labels = row.Labels.Map()
+			}
+			values = append(values, value)
 		}
 	}
 	if len(doubled) > 0 {
@@ -138,7 +142,7 @@ func (r *Reading) read(ctx context.Context) ([]Value, error) {
 	// Rows that no object can claim mean a faulty query, not idleness; but "or vector(0)" is no fault.
 	unclaimed := !r.Rule.External() && len(absent) == len(objects) && len(answer.Rows[""]) > 0
 	if unclaimed && r.Rule.Default != nil {
-		unclaimed = slices.ContainsFunc(answer.Rows[""], func(row prom.Sample) bool { return row.Point.Value != 0 })
+		unclaimed = slices.ContainsFunc(answer.Rows[""], func(row prom.Row) bool { return row.Point.Value != 0 })
 	}
 	if unclaimed {
 		warn(ctx, "the query of %s gives rows without the label %s, which describe no object; aggregate by (<<.GroupBy>>)",
@@ -173,7 +177,7 @@ func (r *Reading) total(ctx context.Context, answer *share.Answer) ([]Value, err
 	return []Value{{Number: float64(thousandths) / 1000, Time: answer.Time}}, nil
 }
 
-func isNumber(row prom.Sample) bool { return !math.IsNaN(row.Point.Value) }
+func isNumber(row prom.Row) bool { return !math.IsNaN(row.Point.Value) }
 
 // defaults returns the rule's default for objects that exist and have no series.
 func (r *Reading) defaults(ctx context.Context, absent []string, at time.Time) (values []Value, _ error) {
@@ -210,24 +214,11 @@ func (r *Reading) defaults(ctx context.Context, absent []string, at time.Time) (
 }
 
 // InLabelOrder sorts rows by their labels, so that answers do not depend on the backend's order.
-func InLabelOrder(rows []prom.Sample) []prom.Sample {
+func InLabelOrder(rows []prom.Row) []prom.Row {
 	if len(rows) < 2 {
 		return rows
 	}
-	type keyed struct {
-		labels promlabels.Labels
-		row    prom.Sample
-	}
-	sorted := make([]keyed, len(rows))
-	for i, row := range rows {
-		sorted[i] = keyed{promlabels.FromMap(row.Labels), row}
-	}
-	slices.SortFunc(sorted, func(a, b keyed) int { return promlabels.Compare(a.labels, b.labels) })
-	rows = make([]prom.Sample, len(rows))
-	for i, k := range sorted {
-		rows[i] = k.row
-	}
-	return rows
+	return slices.SortedFunc(slices.Values(rows), func(a, b prom.Row) int { return promlabels.Compare(a.Labels, b.Labels) })
 }
 
 // warn adds a Warning header to the reply.
