@@ -85,6 +85,7 @@ func (a *Adapter) reload(data []byte, options rules.Options) error {
 		return err
 	}
 	a.current.Store(next)
+	a.teams.Edits().Note()
 	old.Retire()
 	return nil
 }

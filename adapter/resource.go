@@ -17,6 +17,7 @@ const resourceGroup = metrics.GroupName
 
 // PodUsage returns the CPU and memory use of the running pods that match a selector and have both.
 func (a *Adapter) PodUsage(ctx context.Context, namespace string, selector labels.Selector) ([]metrics.PodMetrics, error) {
+	a.noteRules(ctx)
 	pods, err := a.objects.RunningPods().Select(ctx, namespace, selector)
 	if err != nil {
 		return nil, values.Failure(ctx, values.StageObjects, fmt.Errorf("cannot list pods: %w", err))

@@ -9,12 +9,14 @@ import (
 	"github.com/bellows-k8s/bellows/adapter/internal/catalog"
 	"github.com/bellows-k8s/bellows/adapter/internal/forward"
 	"github.com/bellows-k8s/bellows/internal/route"
+	"github.com/bellows-k8s/bellows/internal/tick"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
 // Route says who answers for a metric in a namespace. info has no resource for an external metric.
 // Once the first list has ended it waits for no backend.
 func (a *Adapter) Route(ctx context.Context, namespace string, info provider.CustomMetricInfo) route.To {
+	a.noteRules(ctx)
 	group, switchedOff := customGroup, a.options.NoCustom
 	if info.GroupResource.Empty() {
 		group, switchedOff = externalGroup, a.options.NoExternal
@@ -32,6 +34,9 @@ func (a *Adapter) Route(ctx context.Context, namespace string, info provider.Cus
 	}
 	return route.Elsewhere
 }
+
+// noteRules keeps the loop from asking a rule again once any rule has been edited.
+func (a *Adapter) noteRules(ctx context.Context) { tick.InputsOf(ctx).NoteRules(a.teams.Edits()) }
 
 // keyOf reports false for a resource that the cluster is not known to have.
 func (a *Adapter) keyOf(ctx context.Context, info provider.CustomMetricInfo) (catalog.Key, bool) {

@@ -64,6 +64,7 @@ func (a *Adapter) reachOf(ctx context.Context, external bool) teams.Reach {
 func (a *Adapter) ReadQuery(
 	ctx context.Context, namespace string, query team.Query, selector labels.Selector,
 ) (rows []resource.Quantity, sent string, _ error) {
+	a.noteRules(ctx)
 	r, sent, err := a.teams.BeginQuery(namespace, query, selector)
 	if err != nil {
 		return nil, "", err

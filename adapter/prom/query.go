@@ -38,8 +38,10 @@ type Result struct {
 // UnmarshalJSON reads [1700000000.5,"0.25"].
 func (p *Point) UnmarshalJSON(data []byte) error {
 	stamp, value, _ := bytes.Cut(data, []byte(","))
-	seconds, timeErr := strconv.ParseFloat(string(bytes.Trim(stamp, "[ \t\r\n")), 64)
-	number, valueErr := strconv.ParseFloat(string(bytes.Trim(value, "]\" \t\r\n")), 64)
+	stamp = bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(stamp), []byte("[")))
+	value = bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimSpace(value), []byte("]")))
+	seconds, timeErr := strconv.ParseFloat(string(stamp), 64)
+	number, valueErr := strconv.ParseFloat(string(bytes.Trim(value, `"`)), 64)
 	*p = Point{timeOf(seconds), number}
 	return errors.Join(timeErr, valueErr)
 }

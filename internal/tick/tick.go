@@ -1,5 +1,5 @@
 // Package tick lets the autoscaler loop tell the adapter, through a context, how fresh an answer
-// must be and when it will ask again.
+// must be and when it will ask again. The adapter notes there what it answered (inputs.go).
 package tick
 
 import (
@@ -13,6 +13,8 @@ type Tick struct {
 	Time time.Time
 	// Period is the time until the next pass.
 	Period time.Duration
+	// Inputs, if set, is told of all that the pass reads.
+	Inputs *Inputs
 }
 
 type key struct{}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -74,7 +75,8 @@ type Cache[T any] struct {
 	settled chan struct{}
 	stateMu sync.RWMutex
 	err     error
-	filled  bool
+	// isFilled changes under stateMu, and is read without it.
+	isFilled atomic.Bool
 }
 
 // Start fills a cache and keeps it current until ctx ends.
@@ -181,7 +183,7 @@ func IsDenial(err error) bool {
 func (c *Cache[T]) fail(err error) {
 	c.stateMu.Lock()
 	defer c.stateMu.Unlock()
-	if c.filled && !IsDenial(err) && err != context.Canceled { //nolint:errorlint // Only Start's own ctx.Err() is meant.
+	if c.isFilled.Load() && !IsDenial(err) && err != context.Canceled { //nolint:errorlint // Only Start's own ctx.Err() is meant.
 		return
 	}
 	c.settle(err)
@@ -195,14 +197,18 @@ func (c *Cache[T]) succeed() {
 }
 
 func (c *Cache[T]) settle(err error) {
-	if !c.filled && c.err == nil {
+	if !c.isFilled.Load() && c.err == nil {
 		close(c.settled)
 	}
-	c.filled, c.err = err == nil, err
+	c.err = err
+	c.isFilled.Store(err == nil)
 }
 
 // Err waits for the first attempt to fill the cache, and returns why the cache is not in use, if it is not.
 func (c *Cache[T]) Err(ctx context.Context) error {
+	if c.isFilled.Load() {
+		return nil
+	}
 	select {
 	case <-c.settled:
 	case <-ctx.Done():
@@ -215,9 +221,7 @@ func (c *Cache[T]) Err(ctx context.Context) error {
 
 // Stale says why a cache that is in use may have missed changes, if it may have.
 func (c *Cache[T]) Stale() error {
-	c.stateMu.RLock()
-	defer c.stateMu.RUnlock()
-	if !c.filled {
+	if !c.isFilled.Load() {
 		return nil
 	}
 	return c.freshness.stale()

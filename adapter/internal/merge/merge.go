@@ -15,9 +15,11 @@
 package merge
 
 import (
+	"crypto/rand"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -124,7 +126,7 @@ func (s *Shape) findMatchers(selectors []*parser.VectorSelector, required map[st
 }
 
 // Query returns the one query for some members and, if the shape has objects, all those that any of them asks about.
-// Its result may also have rows for combinations that nobody asked for.
+// Its result may also have rows for combinations that nobody asked for. It overwrites objects, which must be in order and all differ.
 func (s *Shape) Query(members []Member, objects []string) string {
 	values := make([][]string, len(s.Labels))
 	for _, member := range members {
@@ -132,13 +134,30 @@ func (s *Shape) Query(members []Member, objects []string) string {
 			values[i] = append(values[i], value)
 		}
 	}
+	// Printing an expression copies its text many times, so the long list of objects goes in afterwards.
+	kind, regex := anyOfSorted(objects)
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	for i, label := range s.Labels {
 		match(s.matchers[label], values[i])
 	}
-	match(s.objects, objects)
-	return s.expr.String()
+	for _, m := range s.objects {
+		m.Type, m.Value = kind, objectsMark
+	}
+	text := s.expr.String()
+	s.mu.Unlock()
+	return strings.ReplaceAll(text, objectsMark, escaped(regex))
+}
+
+// objectsMark is in nobody's query.
+var objectsMark = rand.Text()
+
+// escaped returns a text as it stands between double quotes.
+func escaped(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return text
+	}
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
 }
 
 func match(matchers []*labels.Matcher, values []string) {
@@ -152,7 +171,11 @@ func match(matchers []*labels.Matcher, values []string) {
 func AnyOf(values []string) (labels.MatchType, string) {
 	values = slices.Clone(values)
 	slices.Sort(values)
-	values = slices.Compact(values)
+	return anyOfSorted(slices.Compact(values))
+}
+
+// anyOfSorted takes values that are in order and all differ. It overwrites them.
+func anyOfSorted(values []string) (labels.MatchType, string) {
 	if len(values) == 1 {
 		return labels.MatchEqual, values[0]
 	}

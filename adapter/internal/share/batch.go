@@ -48,7 +48,12 @@ func wholeOf(a *asker) part { return part{asker: a, objects: a.objects} }
 
 func (p part) size() int { return max(1, len(p.objects)) }
 
-func objectsOf(parts []part) (objects []string) {
+func objectsOf(parts []part) []string {
+	var count int
+	for _, p := range parts {
+		count += len(p.objects)
+	}
+	objects := make([]string, 0, count)
 	for _, p := range parts {
 		objects = append(objects, p.objects...)
 	}
@@ -106,7 +111,7 @@ func (b *batch) answerFor(a *asker, c caller) (*Answer, error) {
 func (b *batch) ticketFor(a *asker, c caller) ticket {
 	if b.isDone {
 		if answer, err := b.answerFor(a, c); err == nil {
-			return ticket{answer: answer}
+			return ticket{answer: answer, asker: a}
 		}
 	}
 	b.waiters++
@@ -118,6 +123,8 @@ func (s *Sharer) ticketFor(a *asker, v visit) (ticket, error) {
 	now, wanted := time.Now(), wholeOf(a)
 	var early time.Duration
 	if v.caller == loop {
+		// A tick is on the wall clock. Ages must be on the monotonic one, or a clock that is set back would keep old answers fresh.
+		v.tick.Time = now.Add(v.tick.Time.Sub(now))
 		a.loop = schedule{v.tick.Time, v.tick.Period}
 		for _, b := range []*batch{a.sent, a.partial} {
 			if b.serves(s.oldestForLoop(v.tick.Time)) {
@@ -127,7 +134,7 @@ func (s *Sharer) ticketFor(a *asker, v visit) (ticket, error) {
 		var isDue bool
 		wanted, isDue = a.partAt(v.tick.Time)
 		if !isDue {
-			return ticket{answer: a.kept.answer}, nil
+			return ticket{answer: a.kept.answer, asker: a}, nil
 		}
 	} else {
 		early = a.api.note(now, s.reuse)
@@ -178,9 +185,8 @@ func (s *Sharer) await(ctx context.Context, t ticket, c caller) (*Answer, error)
 	b := t.batch
 	defer s.leave(b)
 	var waitLimit <-chan time.Time
-	if b.family != nil {
-		waitLimit = time.After(s.slowQuery())
-	} else if c == api {
+	// A merged batch has a shorter limit of its own.
+	if c == api && b.family == nil {
 		waitLimit = time.After(s.backend.Options().Timeout)
 	}
 	timeout := &prom.Error{Backend: s.backend.Options().Name, Reason: prom.Timeout}
@@ -191,10 +197,6 @@ func (s *Sharer) await(ctx context.Context, t ticket, c caller) (*Answer, error)
 		case <-ctx.Done():
 			return nil, timeout
 		case <-waitLimit:
-			if b.family != nil {
-				s.giveUpOn(b)
-				return nil, errAskAgain
-			}
 			if s.isPending(b) {
 				timeout.Detail = "earlier calls for the rule are still under way"
 				return nil, timeout
@@ -203,6 +205,7 @@ func (s *Sharer) await(ctx context.Context, t ticket, c caller) (*Answer, error)
 	}
 }
 
+// giveUpOn has the askers of a slow merged batch ask alone.
 func (s *Sharer) giveUpOn(b *batch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -47,6 +47,8 @@ type family struct {
 	groups []*group
 	// nextToCover is the group at which the last batch became full. The next starts there, and not with those that have their answers.
 	nextToCover int
+	// lastParts is how many askers the last batch covered. The next makes room for as many at once.
+	lastParts int
 	// apartUntil is the end of a time in which the groups ask alone, because merging made the backend read too much or drop a label.
 	apartUntil time.Time
 }

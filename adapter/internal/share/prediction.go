@@ -1,6 +1,9 @@
 package share
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// stockPeriod is the guess at when someone who has asked once will ask again.
@@ -54,6 +57,8 @@ func (b *batch) addUpcoming(now time.Time) {
 		b.addUpcomingOf(b.parts[0].asker.group, capacity, now)
 		return
 	}
+	b.parts = slices.Grow(b.parts, max(0, f.lastParts-len(b.parts)))
+	defer func() { f.lastParts = len(b.parts) }()
 	for range f.groups {
 		f.nextToCover %= len(f.groups)
 		if g := f.groups[f.nextToCover]; g.cohortAt(now) == b.cohort {

@@ -23,6 +23,9 @@ func (s *Sharer) start(b *batch, namespace string) {
 	}
 	go func() {
 		defer b.drop()
+		if b.family != nil {
+			defer time.AfterFunc(s.slowQuery(), func() { s.giveUpOn(b) }).Stop()
+		}
 		if earlier != nil {
 			select {
 			case <-earlier:
@@ -128,6 +131,10 @@ func (s *Sharer) finish(b *batch, namespace string, err error, learn func() (map
 		answer := b.answers[p.asker.group.member]
 		p.asker.group.isLarge = answer.Numbers != nil || len(answer.Rows[""]) > largeAnswer
 		b.keep(p, answer)
+		if p.base == nil && p.asker.hashed != nil {
+			// The loop will want the hash, and it costs least while the rows are still in the processor's cache.
+			p.asker.hashOf(answer)
+		}
 	}
 	if b.err == nil {
 		s.learnSources(b, namespace)

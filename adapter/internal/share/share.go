@@ -4,6 +4,7 @@
 // apart, a batch of them is answered by one query (batch.go), which also covers whoever is about to
 // ask (prediction.go). Groups whose queries differ only in some matchers' values form a family, and
 // share batches too (family.go). The loop asks again only for what has been scraped since (kept.go, cadence.go).
+// A receipt tells it cheaply whether its rows have changed (receipt.go).
 // After a failure a group waits before it asks again (backoff.go). A query that is too long is sent
 // in halves (fetch.go). All calls take turns in lanes (backend.go).
 //
@@ -134,24 +135,23 @@ func (s *Sharer) ask(ctx context.Context, key groupKey, request rules.Request) (
 		v.namespace = namespace
 	}
 	if current, fromLoop := tick.From(ctx); fromLoop {
-		// A tick is on the wall clock. Ages must be on the monotonic one, or a clock that is set back would keep old answers fresh.
-		now := time.Now()
-		current.Time = now.Add(current.Time.Sub(now))
 		v.caller, v.tick = loop, current
 	}
 	for {
 		found, err := s.join(key, request, v)
-		if err != nil || found.batch == nil {
-			return found.answer, err
+		if err == nil && found.batch != nil {
+			found.answer, err = s.await(ctx, found, v.caller)
 		}
-		answer, err := s.await(ctx, found, v.caller)
+		if err == nil && v.tick.Inputs != nil {
+			v.tick.Inputs.NoteAnswer(s.receiptFor(found.asker, found.answer, v.namespace))
+		}
 		if !errors.Is(err, errAskAgain) {
-			return answer, err
+			return found.answer, err
 		}
 	}
 }
 
-// ticket is an answer that is at hand, or else the batch that will give one to an asker.
+// ticket is an asker's answer if that is at hand, or else the batch that will give one.
 type ticket struct {
 	answer *Answer
 	batch  *batch

@@ -17,6 +17,7 @@ import (
 	"github.com/bellows-k8s/bellows/adapter/internal/share"
 	"github.com/bellows-k8s/bellows/adapter/prom"
 	"github.com/bellows-k8s/bellows/internal/team"
+	"github.com/bellows-k8s/bellows/internal/tick"
 )
 
 const (
@@ -48,6 +49,8 @@ type Teams struct {
 	options  Options
 	ruleFile atomic.Pointer[ruleFile]
 	changed  atomic.Pointer[func(namespace string)]
+	// edits counts those of MetricRules. The adapter adds those of the rule file.
+	edits tick.Edits
 
 	mu         sync.Mutex
 	namespaces map[string]*namespace
@@ -116,7 +119,11 @@ func (t *Teams) edit(name string, change func(objectsByName)) {
 	defer t.mu.Unlock()
 	change(n.objects)
 	n.edits.Add(1)
+	t.edits.Note()
 }
+
+// Edits returns the count of edits to any rule.
+func (t *Teams) Edits() *tick.Edits { return &t.edits }
 
 // find returns nil for a namespace that has nothing of its own.
 func (t *Teams) find(name string) *namespace {

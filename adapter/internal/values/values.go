@@ -21,6 +21,7 @@ import (
 	"github.com/bellows-k8s/bellows/adapter/internal/ruleset"
 	"github.com/bellows-k8s/bellows/adapter/internal/share"
 	"github.com/bellows-k8s/bellows/adapter/prom"
+	"github.com/bellows-k8s/bellows/internal/tick"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
@@ -200,6 +201,7 @@ func (r *Reading) defaults(ctx context.Context, absent []string, at time.Time) (
 	}
 	for _, object := range absent {
 		if r.Exists != nil {
+			tick.InputsOf(ctx).NoteExpiry(time.Now())
 			if exists, err := r.Exists(ctx, object); err != nil {
 				return nil, Failure(ctx, StageObjects, err)
 			} else if !exists {

@@ -3,6 +3,7 @@
 // There are two queues, and both serve namespaces in turn. A pass (pass.go) reads a target and its
 // metrics, and decides. If the count must change, the Autoscaler joins the queue of steps, where
 // scale-ups go first. Its passes go on meanwhile, so the step (step.go) acts on the latest decision.
+// Where nothing has changed, a pass only confirms the last decision (standing.go).
 // No deadline runs while anything waits in a queue: overload makes decisions later, not different.
 package horizontal
 
@@ -87,11 +88,11 @@ type Controller struct {
 
 // New returns a controller that learns of Autoscalers and HPAs through Changed.
 func New(c Cluster, reader Reader, writer *status.Writer, options Options) *Controller {
-	namespace := func(s *scaler) string { return s.subject.Load().Namespace }
+	namespace := func(s *scaler) string { return s.namespace }
 	isUrgent := func(s *scaler) bool { return s.stepPriority() == urgentStep }
 	passes := fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace})
 	return &Controller{
-		options: options, cluster: c, reader: reader, writer: writer, registry: newRegistry(), clock: newClock(time.Now),
+		options: options, cluster: c, reader: reader, writer: writer, registry: newRegistry(), clock: newClock(wallTimeOf),
 		passes:       passes,
 		timetable:    &timetable{byTick: map[int64]*tickWaiters{}, onTick: passes.Add},
 		steps:        fair.NewWorkQueue(fair.Order[*scaler]{Namespace: namespace, Urgent: isUrgent}),
@@ -142,7 +143,7 @@ func (c *Controller) Changed(key cluster.Key, next *cluster.Subject, saved *clus
 	}
 	managed := key.Kind == v1alpha1.Kind || c.options.ManageHPAs
 	if s == nil {
-		s = newScaler(c.cluster.Changes(key.Namespace))
+		s = newScaler(key.Namespace, c.cluster.Changes(key.Namespace))
 		if managed {
 			c.manage(s, next, saved)
 		}

@@ -38,15 +38,20 @@ func (c *Controller) runPass(ctx context.Context, s *scaler) {
 		return
 	}
 	if asked {
-		s.ticks.setPeriod(version.policy)
+		s.ticks.setPolicy(version.policy)
 	}
-	passCtx := tick.With(ctx, s.ticks.begin(now, asked))
+	t := s.ticks.begin(now, asked)
 	s.passIsLateAt.Store(int64(s.ticks.due.Add(lateAfter).Sub(c.clock.started)))
-	c.guard(ctx, s, func() { c.pass(passCtx, s, version) })
+	c.guard(ctx, s, func() {
+		if asked || !c.confirm(ctx, s, t, now) {
+			t.Inputs = &s.standing.inputs
+			c.pass(tick.With(ctx, t), s, version)
+		}
+	})
 	s.passIsLateAt.Store(0)
 	now = time.Now()
 	lagSeconds.Observe(now.Sub(s.ticks.due).Seconds())
-	s.ticks.setPeriod(version.policy)
+	s.ticks.setPeriod()
 	s.ticks.scheduleNext(now)
 	c.timetable.await(s)
 }
@@ -64,6 +69,7 @@ func (c *Controller) reportLatePasses(ctx context.Context) {
 	})
 }
 
+// pass is a full one, which reads everything and decides.
 func (c *Controller) pass(ctx context.Context, s *scaler, version *subject) {
 	if version.Deleting {
 		c.registry.claim(s, nil)
@@ -73,6 +79,7 @@ func (c *Controller) pass(ctx context.Context, s *scaler, version *subject) {
 	var v *view
 	var needsMetrics bool
 	if !s.inTurn(ctx, func() {
+		s.endStanding()
 		v = c.currentView(ctx, s, version)
 		needsMetrics = c.readTarget(ctx, s, version, v, o)
 	}) {
@@ -82,13 +89,15 @@ func (c *Controller) pass(ctx context.Context, s *scaler, version *subject) {
 	if needsMetrics && c.readPods(ctx, version, v, o) {
 		start := time.Now()
 		readings = c.reader.Read(ctx, o.Policy, v.workload)
-		s.ticks.noteWait(time.Since(start))
+		s.ticks.waited += time.Since(start)
+		s.ticks.noteWait()
 	}
 	s.inTurn(ctx, func() {
 		if readings != nil {
 			s.notePods(v)
 		}
 		c.conclude(s, o, readings)
+		s.noteStanding(version, v, o, readings)
 	})
 }
 

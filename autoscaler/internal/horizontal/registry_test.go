@@ -26,7 +26,7 @@ func autoscalerFor(name, deployment string, createdAt int64) *subject {
 }
 
 func add(r *registry, version *subject) *scaler {
-	s := newScaler(new(cluster.Changes))
+	s := newScaler("", new(cluster.Changes))
 	version.compile(decide.DefaultPeriod)
 	r.put(s, version)
 	return s

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+	"unique"
 
 	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -17,6 +18,7 @@ import (
 
 // scaler is the controller's state for one Autoscaler or HPA.
 type scaler struct {
+	namespace string
 	// subject is the latest version, and gone is set once the object has been deleted.
 	subject atomic.Pointer[subject]
 	gone    atomic.Bool
@@ -35,15 +37,17 @@ type scaler struct {
 	lastOutcome atomic.Pointer[status.Outcome]
 	lastStep    atomic.Pointer[madeStep]
 
-	// ticks belongs to the pass. The work queue runs one at a time.
-	ticks ticks
+	// ticks and standing belong to the pass. The work queue runs one at a time.
+	ticks    ticks
+	standing standing
 	// turn is held by a step, and by a pass except while it reads metrics. It guards memory and the reporter.
 	turn *semaphore.Weighted
 	memory
 }
 
-func newScaler(changes *cluster.Changes) *scaler {
-	return &scaler{changes: changes, turn: semaphore.NewWeighted(1)}
+func newScaler(namespace string, changes *cluster.Changes) *scaler {
+	// One copy of the name is more likely to be in the processor's cache than one for each scaler.
+	return &scaler{namespace: unique.Make(namespace).Value(), changes: changes, turn: semaphore.NewWeighted(1)}
 }
 
 func (s *scaler) isGone() bool    { return s.gone.Load() }

@@ -16,14 +16,19 @@ type ticks struct {
 	// due is on the monotonic clock.
 	due    time.Time
 	period time.Duration
-	// waits are how long the metrics took in the last two passes.
-	waits [2]time.Duration
+	// waits are how long the metrics took in the last two passes, and waited how long they have taken in this one.
+	waits  [2]time.Duration
+	waited time.Duration
+	// isFixed is true if policyPeriod must not stretch.
+	policyPeriod time.Duration
+	isFixed      bool
 	// waitsWith is the group in which the timetable last put the scaler.
 	waitsWith *tickWaiters
 }
 
 // begin returns the tick of a pass that starts now. One that was asked for wants answers no older than itself.
 func (t *ticks) begin(now time.Time, asked bool) tick.Tick {
+	t.waited = 0
 	last := now.Add(timerSlack).Truncate(t.period)
 	at, previous := last, last.Add(-t.period)
 	switch {
@@ -43,18 +48,24 @@ func (t *ticks) scheduleNext(now time.Time) time.Duration {
 	return wait
 }
 
+// setPolicy takes nil for an invalid spec.
+func (t *ticks) setPolicy(policy *decide.Policy) {
+	t.policyPeriod, t.isFixed = decide.StockPeriod, true
+	if policy != nil {
+		t.policyPeriod, t.isFixed = policy.Period, policy.PeriodIsFixed
+	}
+	t.setPeriod()
+}
+
 // setPeriod takes the policy's period. Unless the spec sets that, it stretches until the metrics take
 // at most half of it. It stays a multiple of the policy's, so that ticks still fall together.
-func (t *ticks) setPeriod(policy *decide.Policy) {
-	switch {
-	case policy == nil:
-		t.period = decide.StockPeriod
-	case policy.PeriodIsFixed:
-		t.period = policy.Period
-	default:
-		needed := 2*min(t.waits[0], t.waits[1])/policy.Period + 1
-		t.period = policy.Period * max(1, min(needed, decide.StockPeriod/policy.Period))
+func (t *ticks) setPeriod() {
+	t.period = t.policyPeriod
+	if !t.isFixed {
+		needed := 2*min(t.waits[0], t.waits[1])/t.policyPeriod + 1
+		t.period *= max(1, min(needed, decide.StockPeriod/t.policyPeriod))
 	}
 }
 
-func (t *ticks) noteWait(wait time.Duration) { t.waits = [2]time.Duration{t.waits[1], wait} }
+// noteWait is called once the pass has its metrics.
+func (t *ticks) noteWait() { t.waits = [2]time.Duration{t.waits[1], t.waited} }

@@ -11,6 +11,8 @@ type timetable struct {
 	// byTick is keyed by the wall clock's Unix milliseconds.
 	byTick map[int64]*tickWaiters
 	onTick func(*scaler)
+	// spare is the emptied list of an earlier tick.
+	spare []*scaler
 }
 
 type tickWaiters struct{ scalers []*scaler }
@@ -22,7 +24,7 @@ func (t *timetable) await(s *scaler) {
 	defer t.mu.Unlock()
 	waiters := t.byTick[key]
 	if waiters == nil {
-		waiters = &tickWaiters{}
+		waiters, t.spare = &tickWaiters{t.spare}, nil
 		t.byTick[key] = waiters
 		time.AfterFunc(time.Until(s.ticks.due), func() { t.release(key) })
 	}
@@ -42,4 +44,8 @@ func (t *timetable) release(key int64) {
 	for _, s := range due {
 		t.onTick(s)
 	}
+	clear(due)
+	t.mu.Lock()
+	t.spare = due[:0]
+	t.mu.Unlock()
 }

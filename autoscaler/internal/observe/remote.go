@@ -71,6 +71,8 @@ func (r *remote) fetch(ctx context.Context, namespace string, request *rest.Requ
 
 // get starts a request to the first of the given versions that the cluster serves.
 func (r *remote) get(ctx context.Context, group string, versions ...string) (*rest.Request, error) {
+	// Nothing tells of a change in another provider's answer, or of a provider that appears.
+	tick.InputsOf(ctx).NoteExpiry(time.Now())
 	for _, maxAge := range []time.Duration{time.Minute, apiresources.Prompt} {
 		if err := r.resources.Refresh(ctx, maxAge); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/quantity"
+	"github.com/bellows-k8s/bellows/internal/tick"
 )
 
 // retryUsage is how long a failure to read a workload's usage stands.
@@ -18,9 +19,9 @@ const retryUsage = 5 * time.Second
 // usage is another provider's CPU and memory for some pods.
 type usage struct {
 	byPod map[string]*metrics.PodMetrics
-	// lasts is the time until the provider can have new samples. metrics-server's window is the time
+	// expires is when the provider can have new samples. metrics-server's window is the time
 	// between two of its scrapes. A longer one is read at the stock controller's pace.
-	lasts time.Duration
+	expires time.Time
 }
 
 // sharedSamples reads a resource metric from another provider, such as metrics-server, with one
@@ -34,6 +35,7 @@ func (r *Reader) sharedSamples(ctx context.Context, m *decide.Metric, w Workload
 	if err != nil {
 		return nil, err
 	}
+	tick.InputsOf(ctx).NoteExpiry(all.expires)
 	samples := make(map[string]decide.Sample, len(w.Pods))
 	for _, pod := range w.Pods {
 		if measured := all.byPod[pod.Name]; measured != nil {
@@ -51,11 +53,12 @@ func (r *Reader) readUsage(ctx context.Context, namespace string, selector label
 		if read.err != nil {
 			return time.Since(read.ended) < retryAfter
 		}
-		return time.Since(read.started) < read.value.lasts
+		return time.Now().Before(read.value.expires)
 	}
 	return r.usage.get(ctx, namespace+"/"+selector.String(), isUsable, func() (usage, error) {
+		start := time.Now()
 		pods, err := r.remote.PodUsage(ctx, namespace, selector)
-		all := usage{make(map[string]*metrics.PodMetrics, len(pods)), retryUsage}
+		all := usage{make(map[string]*metrics.PodMetrics, len(pods)), start.Add(retryUsage)}
 		var window time.Duration
 		for i := range pods {
 			// Labels are most of a reply.
@@ -64,7 +67,7 @@ func (r *Reader) readUsage(ctx context.Context, namespace string, selector label
 			window = max(window, pods[i].Window.Duration)
 		}
 		if window > 0 {
-			all.lasts = min(window, decide.StockPeriod)
+			all.expires = start.Add(min(window, decide.StockPeriod))
 		}
 		return all, err
 	})

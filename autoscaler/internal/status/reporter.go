@@ -11,12 +11,8 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
 )
 
-const (
-	// driftInterval is the least time between status writes that only bring values up to date.
-	driftInterval = 30 * time.Second
-	// heldAfter is how long failing metrics hold the count before that gets an event of its own.
-	heldAfter = decide.StockPeriod
-)
+// heldAfter is how long failing metrics hold the count before that gets an event of its own.
+const heldAfter = decide.StockPeriod
 
 // PutStatus writes an Autoscaler's status. See Put for the versions.
 type PutStatus func(ctx context.Context, status *v1alpha1.AutoscalerStatus, written string) (version string, err error)
@@ -32,6 +28,8 @@ type Reporter struct {
 	latest         atomic.Pointer[v1alpha1.AutoscalerStatus]
 	failingMetrics atomic.Int32
 
+	// isAsStored is true while latest is what the object had when this leader found it, but for lateness.
+	isAsStored bool
 	reported   hashes
 	reportedAt time.Time
 	spec       *v1alpha1.AutoscalerSpec
@@ -45,6 +43,9 @@ type Reporter struct {
 // NewReporter starts from a stored status. lease names the Lease of the loop that reports.
 func NewReporter(writer *Writer, reference *corev1.ObjectReference, stored v1alpha1.AutoscalerStatus, lease string, put PutStatus) *Reporter {
 	r := &Reporter{writer: writer, object: NewObject(reference), put: put}
+	r.isAsStored = stored.Lease == lease && stored.Note == ""
+	r.late = Find(stored.Conditions, v1alpha1.Late).Message
+	r.queuedLate = r.late
 	stored.Lease, stored.Note = lease, ""
 	r.latest.Store(&stored)
 	return r
@@ -69,17 +70,29 @@ func (r *Reporter) Report(o *Outcome, now time.Time) {
 		r.failingMetrics.Store(int32(len(o.failingMetrics())))
 	}
 	r.warn(o)
-	drifted := current.values != r.reported.values && time.Since(r.reportedAt) >= driftInterval
-	if changed || (drifted && r.writer.hasRoomForDrift()) {
+	// A new leader would otherwise write the status of the whole fleet.
+	if r.isAsStored && r.wouldOnlyDrift(*o, now) {
+		r.reported.decision, changed = current.decision, false
+	}
+	r.isAsStored = false
+	drifted := current.values != r.reported.values
+	if changed || (drifted && r.writer.MayWriteDrift(r.reportedAt, time.Now()) && r.writer.drift.limit.Allow()) {
 		r.reported, r.reportedAt, r.late = current, time.Now(), o.Late
+		r.writer.setDrifting(r.object, false)
 		r.writer.Queue(r.object, r.publish(build(r.Latest(), o, now)))
 		return
 	}
+	r.writer.setDrifting(r.object, drifted)
 	if o.Late != r.late {
 		r.late = o.Late
 		r.latest.Store(build(r.Latest(), o, now))
 	}
 	r.queueLateness()
+}
+
+// Drift reports whether status lacks the last outcome's values, and when it last got any.
+func (r *Reporter) Drift() (written time.Time, isDrifting bool) {
+	return r.reportedAt, r.object.isDrifting.Load()
 }
 
 func (r *Reporter) queueLateness() {
@@ -114,7 +127,7 @@ func (r *Reporter) RecordIntent(ctx context.Context, o *Outcome, now time.Time) 
 }
 
 // Invalidate makes the next Report write status, even if nothing has changed.
-func (r *Reporter) Invalidate() { r.reported = hashes{} }
+func (r *Reporter) Invalidate() { r.reported, r.isAsStored = hashes{}, false }
 
 // Event sends an event about the object.
 func (r *Reporter) Event(kind, reason, message string) {

@@ -27,9 +27,7 @@ const (
 	longestRetry   = 15 * time.Second
 	// A conflict means that the watch has yet to bring someone's edit. Only quietRetries in a row go unsaid.
 	quietRetries = 4
-	// driftPerSecond bounds the status writes that only bring values up to date, over all objects.
-	driftPerSecond = 10
-	// Writes that only set or clear Late are bounded too, because in a large fleet they would add to the overload that they report.
+	// Writes that only set or clear Late are bounded, because in a large fleet they would add to the overload that they report.
 	latenessPerSecond, latenessBurst = 10, 500
 )
 
@@ -43,9 +41,10 @@ type Writer struct {
 	events     record.EventRecorder
 	namespaces scope.Namespaces
 
-	queue                  workqueue.TypedRateLimitingInterface[*Object]
-	limit, drift, lateness *rate.Limiter
-	logging                rate.Sometimes
+	queue           workqueue.TypedRateLimitingInterface[*Object]
+	limit, lateness *rate.Limiter
+	drift           driftBudget
+	logging         rate.Sometimes
 }
 
 // NewWriter returns a writer that makes at most qps writes a second once it runs.
@@ -58,7 +57,7 @@ func NewWriter(events record.EventRecorder, qps float32, namespaces scope.Namesp
 		namespaces: namespaces,
 		queue:      workqueue.NewTypedRateLimitingQueueWithConfig(backoff, workqueue.TypedRateLimitingQueueConfig[*Object]{DelayingQueue: inTurn}),
 		limit:      rate.NewLimiter(rate.Limit(qps), int(2*qps)+1),
-		drift:      rate.NewLimiter(driftPerSecond, 2*driftPerSecond),
+		drift:      driftBudget{limit: rate.NewLimiter(driftPerSecond, 2*driftPerSecond)},
 		lateness:   rate.NewLimiter(latenessPerSecond, latenessBurst),
 		logging:    rate.Sometimes{Interval: 30 * time.Second},
 	}
@@ -76,8 +75,6 @@ func (w *Writer) Run(ctx context.Context) {
 // Len returns how many objects wait for their turn.
 func (w *Writer) Len() int { return w.queue.Len() }
 
-func (w *Writer) hasRoomForDrift() bool { return w.queue.Len() < 2*driftPerSecond && w.drift.Allow() }
-
 // Put writes one status. written is the resourceVersion that the last Put returned, which the watch may not have brought yet.
 type Put func(ctx context.Context, written string) (version string, err error)
 
@@ -87,6 +84,8 @@ type Object struct {
 	unwritten atomic.Pointer[Put]
 	// retrying is true while the object waits out a backoff.
 	retrying atomic.Bool
+	// isDrifting is true while the object counts in the writer's driftBudget.
+	isDrifting atomic.Bool
 
 	// writing orders the writes, and guards written.
 	writing *semaphore.Weighted
@@ -136,6 +135,7 @@ func (w *Writer) Event(about *corev1.ObjectReference, kind, reason, message stri
 // Forget drops what is waiting for an object.
 func (w *Writer) Forget(o *Object) {
 	o.unwritten.Store(nil)
+	w.setDrifting(o, false)
 	w.queue.Forget(o)
 }
 
