@@ -112,3 +112,28 @@ func TestQueryResultTypes(t *testing.T) {
 	_, err = query(`{"resultType":"vector","result":[{"metric":{},"histogram":[1,{"count":"1"}]}]}`)
 	assert.ErrorContains(t, err, "native histogram")
 }
+
+func TestRowsAreReadWhateverTheirLayout(t *testing.T) {
+	query := func(rows string) (Result, error) {
+		return serving(t, success(`"data":{"resultType":"vector","result":[`+rows+`]}`), Options{}).Query(t.Context(), "a", time.Now())
+	}
+	result, err := query(`{"metric":{"pod":"a\\n","app":"é"},"value":[1,"2"]},
+		{"metric":{"pod":"a\n"},"group":{"of":[1]},"value":[1,"2"]},
+		{ "value" : [ 1 , "2" ] , "metric" : null }`)
+	require.NoError(t, err)
+	point := Point{time.Unix(1, 0), 2}
+	assert.Equal(t, []Sample{
+		{map[string]string{"app": "é", "pod": `a\n`}, point},
+		{map[string]string{"pod": "a\n"}, point},
+		{map[string]string{}, point},
+	}, result.Samples)
+
+	for _, bad := range []string{
+		`[]`, `{"metric":[],"value":[1,"2"]}`, `{"metric":{"pod":1},"value":[1,"2"]}`, `{"metric":{},"value":[1]}`, `{"metric":{},"value":null}`,
+		`{"metric":{},"value":[1,"2"]},null`, `{"metric":{"pod":"a"`,
+		`{"metric":{"pod":"` + strings.Repeat("a", longestLabel+1) + `"},"value":[1,"2"]}`,
+	} {
+		_, err = query(bad)
+		assert.Equal(t, BadReply, reasonOf(t, err), "%.50s", bad)
+	}
+}

@@ -121,3 +121,29 @@ func TestNoPolicyIsExceededAtAnySyncPeriod(t *testing.T) {
 	})
 	assert.Greater(t, limited, 300)
 }
+
+func TestADecisionThatStandsIsMadeAgainAndLeavesTheSameHistory(t *testing.T) {
+	stood := 0
+	eachMoment(t, runOptions{meddling: true}, func(m *moment, d *Decision) {
+		lasts := min(m.policy.StandsFor(d, m.world.observe(m.policy, d.Current, d.Time).Readings), StockPeriod)
+		if lasts <= time.Second {
+			return
+		}
+		stood++
+		afterDecision := func() *Stepper {
+			h := *m.history
+			h.highs.entries, h.lows.entries = slices.Clone(h.highs.entries), slices.Clone(h.lows.entries)
+			s := &Stepper{policy: m.policy, history: h, replicas: d.Current}
+			s.Decide(m.world.observe(m.policy, d.Current, d.Time), d.Time)
+			return s
+		}
+		deciding, repeating, repeated := afterDecision(), afterDecision(), *d
+		for after := time.Second; after < lasts; after += time.Second {
+			repeated.Time = d.Time.Add(after)
+			assert.Equal(t, repeated, deciding.Decide(m.world.observe(m.policy, d.Current, repeated.Time), repeated.Time))
+		}
+		repeating.Repeat(&repeated, repeated.Time)
+		assert.Equal(t, deciding.Save(), repeating.Save())
+	})
+	assert.Greater(t, stood, 300)
+}

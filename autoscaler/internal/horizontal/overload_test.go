@@ -207,7 +207,7 @@ func TestEveryStatusOfALargeFleetGetsItsTurnAtFreshValues(t *testing.T) {
 			all = append(all, w.add(fmt.Sprint("shop/web-", i), 100, specOf(t, "")))
 		}
 		w.lead()
-		for round := range int32(20) {
+		for round := range int32(40) {
 			w.run(15 * time.Second)
 			for _, l := range all {
 				// All of these are within the tolerance.
@@ -215,7 +215,7 @@ func TestEveryStatusOfALargeFleetGetsItsTurnAtFreshValues(t *testing.T) {
 			}
 		}
 		writes := w.statusWrites(all)
-		assert.GreaterOrEqual(t, slices.Min(writes), 3)
-		assert.LessOrEqual(t, slices.Max(writes), 5)
+		assert.GreaterOrEqual(t, slices.Min(writes), 5)
+		assert.LessOrEqual(t, slices.Max(writes), 7)
 	})
 }
