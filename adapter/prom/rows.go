@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -95,14 +96,15 @@ func readLabelText(in *jsontext.Decoder, likely string) (string, error) {
 	if token.Kind() != '"' {
 		return "", fmt.Errorf("a label's value is a %v, not a string", token.Kind())
 	}
-	if token.String() == likely {
+	switch text := token.String(); {
+	case text == likely:
 		return likely, nil
-	}
-	text := token.String()
-	if len(text) > longestLabel {
+	case len(text) > longestLabel:
 		return "", errLongLabel
+	default:
+		// Only the copy is on the heap.
+		return strings.Clone(text), nil
 	}
-	return text, nil
 }
 
 // eachMember has read called for each member of an object, of which null has none.

@@ -12,7 +12,7 @@ import (
 const (
 	// Below smallHeap a collection is so quick that making twice as many costs little.
 	smallHeap                  = 48 << 20
-	smallPercent, largePercent = 40, 70
+	smallPercent, largePercent = 40, 90
 )
 
 // Keep collects garbage more often than Go would, most of all while the heap is small, unless GOGC is set.

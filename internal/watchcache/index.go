@@ -16,11 +16,35 @@ type index[T any] struct {
 }
 
 type namespaceIndex[T any] struct {
-	all     entries[T]
-	byLabel map[label]entries[T]
+	all   entries[T]
+	byKey map[string]*keyIndex[T]
 }
 
-type label struct{ key, value string }
+// keyIndex is for one label. Most labels are in no selector, so byValue is nil until one asks for it.
+type keyIndex[T any] struct {
+	// count is how many entries have the label.
+	count int
+	// fill orders the readers who would fill byValue. Writers exclude them all.
+	fill    sync.Once
+	byValue map[string]entries[T]
+}
+
+// labelled needs only the read lock.
+func (ns *namespaceIndex[T]) labelled(key, value string) entries[T] {
+	k := ns.byKey[key]
+	if k == nil {
+		return nil
+	}
+	k.fill.Do(func() {
+		k.byValue = map[string]entries[T]{}
+		for _, e := range ns.all {
+			if own, has := e.labels[key]; has {
+				k.byValue[own] = append(k.byValue[own], e)
+			}
+		}
+	})
+	return k.byValue[value]
+}
 
 type entry[T any] struct {
 	name   string
@@ -53,13 +77,21 @@ func (x *index[T]) put(namespace string, e *entry[T]) {
 	}
 	ns := x.namespaces[namespace]
 	if ns == nil {
-		ns = &namespaceIndex[T]{byLabel: map[label]entries[T]{}}
+		ns = &namespaceIndex[T]{byKey: map[string]*keyIndex[T]{}}
 		x.namespaces[namespace] = ns
 	}
 	ns.remove(e.name)
 	ns.all = ns.all.with(e)
 	for key, value := range e.labels {
-		ns.byLabel[label{key, value}] = ns.byLabel[label{key, value}].with(e)
+		k := ns.byKey[key]
+		if k == nil {
+			k = &keyIndex[T]{}
+			ns.byKey[key] = k
+		}
+		k.count++
+		if k.byValue != nil {
+			k.byValue[value] = k.byValue[value].with(e)
+		}
 	}
 }
 
@@ -80,10 +112,15 @@ func (ns *namespaceIndex[T]) remove(name string) {
 		return
 	}
 	for key, value := range ns.all[i].labels {
-		l := label{key, value}
-		ns.byLabel[l] = ns.byLabel[l].without(name)
-		if len(ns.byLabel[l]) == 0 {
-			delete(ns.byLabel, l)
+		k := ns.byKey[key]
+		k.count--
+		switch sharing := k.byValue[value]; {
+		case k.count == 0:
+			delete(ns.byKey, key)
+		case len(sharing) > 1:
+			k.byValue[value] = sharing.without(name)
+		default:
+			delete(k.byValue, value)
 		}
 	}
 	ns.all = ns.all.without(name)
@@ -100,11 +137,11 @@ func (x *index[T]) get(namespace, name string) (item T, found bool) {
 	return item, false
 }
 
-func (x *index[T]) labelled(namespace string, l label) (items []T) {
+func (x *index[T]) labelled(namespace, key, value string) (items []T) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if ns := x.namespaces[namespace]; ns != nil {
-		for _, e := range ns.byLabel[l] {
+		for _, e := range ns.labelled(key, value) {
 			items = append(items, e.item)
 		}
 	}
@@ -143,8 +180,8 @@ func (ns *namespaceIndex[T]) appendMatching(items []T, selector labels.Selector)
 	requirements, _ := selector.Requirements()
 	for i := range requirements {
 		key := requirements[i].Key()
-		if value, exact := selector.RequiresExactMatch(key); exact && len(ns.byLabel[label{key, value}]) < len(candidates) {
-			candidates = ns.byLabel[label{key, value}]
+		if value, exact := selector.RequiresExactMatch(key); exact && len(ns.labelled(key, value)) < len(candidates) {
+			candidates = ns.labelled(key, value)
 		}
 	}
 	for _, e := range candidates {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -55,9 +56,18 @@ func (s *store[O, T]) trim(object any) *trimmed[T] {
 func (s *store[O, T]) shareLabels(object O) {
 	if last := s.lastLabels.Load(); last != nil && maps.Equal(*last, object.GetLabels()) {
 		object.SetLabels(*last)
-	} else {
-		s.lastLabels.Store(new(object.GetLabels()))
+		return
 	}
+	// Different workloads have the same keys.
+	var own map[string]string
+	if object.GetLabels() != nil {
+		own = make(map[string]string, len(object.GetLabels()))
+	}
+	for key, value := range object.GetLabels() {
+		own[unique.Make(key).Value()] = value
+	}
+	object.SetLabels(own)
+	s.lastLabels.Store(&own)
 }
 
 // Transformer trims the objects of a list that the server streams.

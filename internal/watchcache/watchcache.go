@@ -2,7 +2,7 @@
 // not watch, it lists for each question instead.
 //
 // It uses client-go's reflector, but not an informer. For 20,000 pods of 6 labels, an informer with
-// the same trimming and a label index holds 40 MiB where this holds 19. On a server that cannot
+// the same trimming and a label index holds over twice as much. On a server that cannot
 // stream the first list, the informer's heap peaks at 216 MiB and this one's at 44.
 package watchcache
 
@@ -250,7 +250,7 @@ func (c *Cache[T]) Get(ctx context.Context, namespace, name string) (item T, fou
 
 // WithKey returns a namespace's cached items that have an IndexKey. The caller has checked Err.
 func (c *Cache[T]) WithKey(namespace, key string) []T {
-	return c.labelled(namespace, label{value: key})
+	return c.labelled(namespace, "", key)
 }
 
 // All returns a namespace's cached items or, for "", every one. The caller has checked Err.

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"syscall"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/autoscaler"
@@ -94,7 +96,20 @@ func (b *bench) runFleet(ctx context.Context, all, fresh []workload) (result, er
 	})
 }
 
+// lowerPriority sets each thread's, as Linux needs. Later threads inherit it.
+func lowerPriority(p *lab.Process) error {
+	threads, err := procfs.AllThreads(p.PID())
+	for _, thread := range threads {
+		err = errors.Join(err, syscall.Setpriority(syscall.PRIO_PROCESS, thread.PID, 10))
+	}
+	return err
+}
+
 func (b *bench) fleet(ctx context.Context) ([]figure, error) {
+	// Each garbage collection of this kube-apiserver takes both cores for over 10 s. In a real cluster it has cores of its own.
+	if err := errors.Join(lowerPriority(b.APIServer), lowerPriority(b.Etcd)); err != nil {
+		return nil, err
+	}
 	all := workloads(b.fleetSize, podsEach)
 	for i := range all {
 		all[i].lifelike = true

@@ -49,6 +49,11 @@ func (c *Controller) runPass(ctx context.Context, s *scaler) {
 		}
 	})
 	s.passIsLateAt.Store(0)
+	if s.isGone() {
+		// The pass may have reported after the deletion.
+		s.reporter.Forget()
+		return
+	}
 	now = time.Now()
 	lagSeconds.Observe(now.Sub(s.ticks.due).Seconds())
 	s.ticks.setPeriod()

@@ -20,6 +20,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/internal/decide"
+	"github.com/bellows-k8s/bellows/internal/tick"
 )
 
 const workloads = 200
@@ -96,6 +97,18 @@ func TestAnotherProvidersUsageIsReadOnceForANamespaceAndNoFasterThanItChanges(t 
 			assert.Equal(t, test.lists, test.server.lists, name)
 		})
 	}
+}
+
+func TestAnotherProvidersUsageCountsAsUnchangedOnlyUntilItsNextSamples(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reader := NewReader(nil, &metricsServer{window: 10 * time.Second}, nil)
+		current := tick.Tick{Time: time.Now(), Inputs: &tick.Inputs{}}
+		require.NoError(t, reader.Read(tick.With(t.Context(), current), policyOn(t), workloadNumber(1))[0].Err)
+		time.Sleep(9 * time.Second)
+		assert.True(t, current.Inputs.AreUnchanged(t.Context(), current))
+		time.Sleep(time.Second)
+		assert.False(t, current.Inputs.AreUnchanged(t.Context(), current))
+	})
 }
 
 func TestAPanicInAnyMetricReachesTheCaller(t *testing.T) {
