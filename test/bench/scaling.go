@@ -76,7 +76,7 @@ func (b *bench) untilSettled(ctx context.Context, count int, start func() error)
 // untilDriftIsWritten waits out the pause in writes that follows a fleet's first statuses, in which Bellows is cheaper than later.
 // If no value drifts, it returns once the longest such pause is over.
 func (b *bench) untilDriftIsWritten(ctx context.Context, autoscalers int) error {
-	const shortestPause, writesPerSecond = 30 * time.Second, 10
+	const shortestPause, writesPerSecond = 30 * time.Second, 5
 	end := time.Now().Add(shortestPause + time.Duration(autoscalers)*time.Second/writesPerSecond)
 	var before usage
 	if err := b.readCounters(ctx, &before); err != nil {

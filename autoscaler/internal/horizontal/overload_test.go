@@ -193,8 +193,8 @@ func TestANewLeaderWritesAtOnceOnlyTheStatusesThatDiffer(t *testing.T) {
 		w.run(time.Second)
 		assert.EqualValues(t, 7, *w.snapshot(all[499]).status.MaxReplicas)
 		rewritten := slices.DeleteFunc(w.statusWrites(all), func(writes int) bool { return writes == 1 })
-		assert.LessOrEqual(t, len(rewritten), 40, "the others share the writes for drift")
-		w.run(time.Minute)
+		assert.LessOrEqual(t, len(rewritten), 20, "the others share the writes for drift")
+		w.run(2 * time.Minute)
 		assert.Equal(t, slices.Repeat([]int{2}, 500), w.statusWrites(all))
 	})
 }
@@ -215,7 +215,7 @@ func TestEveryStatusOfALargeFleetGetsItsTurnAtFreshValues(t *testing.T) {
 			}
 		}
 		writes := w.statusWrites(all)
-		assert.GreaterOrEqual(t, slices.Min(writes), 5)
-		assert.LessOrEqual(t, slices.Max(writes), 7)
+		assert.GreaterOrEqual(t, slices.Min(writes), 3)
+		assert.LessOrEqual(t, slices.Max(writes), 4)
 	})
 }

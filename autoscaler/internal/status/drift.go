@@ -10,8 +10,8 @@ import (
 const (
 	// driftInterval is the least time between an object's writes that only bring values up to date.
 	driftInterval = 30 * time.Second
-	// driftPerSecond bounds those writes over all objects.
-	driftPerSecond = 10
+	// driftPerSecond bounds those writes over all objects. They cost kube-apiserver more than the rest of an idle loop costs in all.
+	driftPerSecond = 5
 )
 
 // driftBudget shares out the writes that only bring values up to date.
