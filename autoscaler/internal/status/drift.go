@@ -12,6 +12,8 @@ const (
 	driftInterval = 30 * time.Second
 	// driftPerSecond bounds those writes over all objects. They cost kube-apiserver more than the rest of an idle loop costs in all.
 	driftPerSecond = 5
+	// driftBurst lets passes that come together every 15 s use the whole budget.
+	driftBurst = 15 * driftPerSecond
 )
 
 // driftBudget shares out the writes that only bring values up to date.
@@ -28,7 +30,7 @@ func (b *driftBudget) interval() time.Duration {
 
 // MayWriteDrift reports whether values that were last written at some time could be brought up to date now.
 func (w *Writer) MayWriteDrift(written, now time.Time) bool {
-	return now.Sub(written) >= w.drift.interval() && w.drift.limit.TokensAt(now) >= 1 && w.queue.Len() < 2*driftPerSecond
+	return now.Sub(written) >= w.drift.interval() && w.drift.limit.TokensAt(now) >= 1 && w.queue.Len() < driftBurst
 }
 
 func (w *Writer) setDrifting(o *Object, isDrifting bool) {

@@ -57,7 +57,7 @@ func NewWriter(events record.EventRecorder, qps float32, namespaces scope.Namesp
 		namespaces: namespaces,
 		queue:      workqueue.NewTypedRateLimitingQueueWithConfig(backoff, workqueue.TypedRateLimitingQueueConfig[*Object]{DelayingQueue: inTurn}),
 		limit:      rate.NewLimiter(rate.Limit(qps), int(2*qps)+1),
-		drift:      driftBudget{limit: rate.NewLimiter(driftPerSecond, 2*driftPerSecond)},
+		drift:      driftBudget{limit: rate.NewLimiter(driftPerSecond, driftBurst)},
 		lateness:   rate.NewLimiter(latenessPerSecond, latenessBurst),
 		logging:    rate.Sometimes{Interval: 30 * time.Second},
 	}
