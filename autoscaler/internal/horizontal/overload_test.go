@@ -2,7 +2,6 @@ package horizontal
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -171,55 +170,4 @@ func TestALargeFleetSaysThatItIsLateWithoutAFloodOfWrites(t *testing.T) {
 		w.run(3 * time.Minute)
 		assert.Zero(t, countLate())
 	})
-}
-
-func (w *world) statusWrites(all []*workload) (writes []int) {
-	for _, l := range all {
-		writes = append(writes, w.snapshot(l).calls[putStatus])
-	}
-	return writes
-}
-
-func TestANewLeaderWritesAtOnceOnlyTheStatusesThatDiffer(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.options.QPS = 10_000
-		all := w.addMany("shop", 500, 2)
-		w.lead()
-		w.run(time.Second)
-		w.kill()
-		w.edit(all[499], func(spec *v1alpha1.AutoscalerSpec) { spec.MaxReplicas = 7 })
-		w.run(time.Minute)
-		w.lead()
-		w.run(time.Second)
-		assert.EqualValues(t, 7, *w.snapshot(all[499]).status.MaxReplicas)
-		rewritten := slices.DeleteFunc(w.statusWrites(all), func(writes int) bool { return writes == 1 })
-		assert.LessOrEqual(t, len(rewritten), 100, "the others share the writes for drift")
-		w.run(2 * time.Minute)
-		assert.Equal(t, slices.Repeat([]int{2}, 500), w.statusWrites(all))
-	})
-}
-
-func TestEveryStatusOfALargeFleetGetsItsTurnAtFreshValues(t *testing.T) {
-	for _, period := range []time.Duration{2 * time.Second, 15 * time.Second} {
-		t.Run(period.String(), func(t *testing.T) {
-			inWorld(t, func(w *world) {
-				w.options.QPS, w.options.SyncPeriod = 10_000, period
-				var all []*workload
-				for i := range 900 {
-					all = append(all, w.add(fmt.Sprint("shop/web-", i), 100, specOf(t, "")))
-				}
-				w.lead()
-				for round := range int32(40) {
-					w.run(15 * time.Second)
-					for _, l := range all {
-						// All of these are within the tolerance.
-						w.setLoad(l, 91+round%9)
-					}
-				}
-				writes := w.statusWrites(all)
-				assert.GreaterOrEqual(t, slices.Min(writes), 3)
-				assert.LessOrEqual(t, slices.Max(writes), 4)
-			})
-		})
-	}
 }

@@ -28,9 +28,6 @@ type standing struct {
 	changes     uint64
 	clockOffset time.Duration
 	inputs      tick.Inputs
-	// isDrifting is true if status has older values, from valuesWritten.
-	isDrifting    bool
-	valuesWritten time.Time
 }
 
 // confirm reports whether the last decision still stands. If so, a pass that began at start has nothing more to do.
@@ -49,8 +46,6 @@ func (c *Controller) confirm(ctx context.Context, s *scaler, t tick.Tick, start 
 	case !unchanged, !s.isAsItStood(now), now.Sub(s.ticks.due) >= lateAfter:
 		return false
 	case (c.clock.offsetAt(now) - last.clockOffset).Abs() >= smallestJump:
-		return false
-	case last.isDrifting && c.writer.MayWriteDrift(last.valuesWritten, now):
 		return false
 	}
 	s.ticks.noteWait()
@@ -87,5 +82,7 @@ func (s *scaler) noteStanding(version *subject, v *view, o *status.Outcome, read
 	last.decision, last.since, last.lasts = d, time.Now(), min(longestStanding, o.Policy.StandsFor(d, readings))
 	last.version, last.kind, last.target = version, version.Kind, v.target
 	last.changes, last.clockOffset = v.changes, s.clockOffset
-	last.valuesWritten, last.isDrifting = s.reporter.Drift()
+	if due, isBehind := s.reporter.DriftDue(); isBehind {
+		last.lasts = min(last.lasts, due.Sub(last.since))
+	}
 }

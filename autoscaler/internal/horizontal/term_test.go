@@ -221,7 +221,7 @@ func (a *answer) read() (l *workload, got decide.Reading) {
 	if a.leader == a.term {
 		l.readings = append(l.readings, reading{span{start, time.Now()}, a.term, l.needs, f.err != nil})
 	}
-	return l, decide.Reading{Value: int64(l.needs) * 10_000, Err: f.err}
+	return l, decide.Reading{Value: int64(l.needs)*10_000 + l.excess, Err: f.err}
 }
 
 func (a *answer) AskAgain(tick.Tick) {}

@@ -54,6 +54,8 @@ type workload struct {
 	target, cached *cluster.Target
 	// needs is the count that the load calls for.
 	needs int32
+	// excess is more load, in thousandths, for values that change while the count does not.
+	excess int64
 
 	counts []int32
 	events []string

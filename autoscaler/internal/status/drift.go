@@ -1,7 +1,6 @@
 package status
 
 import (
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -10,36 +9,46 @@ import (
 const (
 	// driftInterval is the least time between an object's writes that only bring values up to date.
 	driftInterval = 30 * time.Second
-	// driftPerSecond bounds those writes over all objects. They cost kube-apiserver more than the rest of an idle loop costs in all.
+	// driftPerSecond bounds those writes over all objects. Even so they are about half of the CPU that an idle loop causes.
 	driftPerSecond = 5
-	// driftBurst lets passes that come together every 15 s use the whole budget.
-	driftBurst = 15 * driftPerSecond
+	// driftBurst lets a small fleet whose passes come together write in the pass that asks, and not a period later.
+	driftBurst = 75
 )
 
-// driftBudget shares out the writes that only bring values up to date.
-type driftBudget struct {
-	limit *rate.Limiter
-	// waiting counts the objects whose status lacks their latest values.
-	waiting atomic.Int64
+// drift says when one object may write values that have changed while its decision has not.
+// Objects get their turns in the order in which they ask, whatever their periods and the order of their passes.
+type drift struct {
+	// turns is shared by all objects.
+	turns *rate.Limiter
+	// written is when status last got values, and isBehind is true if they have changed since.
+	written  time.Time
+	isBehind bool
+	// turn is zero if the object has not asked for one. It outlasts a write for a decision,
+	// or an object whose decisions keep changing would book turns faster than they come.
+	turn time.Time
 }
 
-// interval is long enough for all who wait to get a write. With a shorter one, those whose passes come first would take them all.
-func (b *driftBudget) interval() time.Duration {
-	return driftInterval + time.Duration(b.waiting.Load())*time.Second/driftPerSecond
-}
-
-// MayWriteDrift reports whether values that were last written at some time could be brought up to date now.
-func (w *Writer) MayWriteDrift(written, now time.Time) bool {
-	return now.Sub(written) >= w.drift.interval() && w.drift.limit.TokensAt(now) >= 1 && w.queue.Len() < driftBurst
-}
-
-func (w *Writer) setDrifting(o *Object, isDrifting bool) {
-	if o.isDrifting.Swap(isDrifting) == isDrifting {
-		return
+// takeTurn reports whether values may be written now, and asks for a turn if they need one.
+// A turn that comes when they need none is lost.
+func (d *drift) takeTurn(isBehind bool, now time.Time) bool {
+	d.isBehind = isBehind
+	isWanted := isBehind && now.Sub(d.written) >= driftInterval
+	if isWanted && d.turn.IsZero() {
+		d.turn = now.Add(d.turns.ReserveN(now, 1).DelayFrom(now))
 	}
-	if isDrifting {
-		w.drift.waiting.Add(1)
-	} else {
-		w.drift.waiting.Add(-1)
+	if now.Before(d.turn) {
+		return false
 	}
+	d.turn = time.Time{}
+	return isWanted
+}
+
+func (d *drift) noteWrite(now time.Time) { d.written, d.isBehind = now, false }
+
+// DriftDue returns when to call Report again even if nothing changes, because status lacks the last outcome's values.
+func (r *Reporter) DriftDue() (due time.Time, isBehind bool) {
+	if r.drift.turn.IsZero() {
+		return r.drift.written.Add(driftInterval), r.drift.isBehind
+	}
+	return r.drift.turn, r.drift.isBehind
 }

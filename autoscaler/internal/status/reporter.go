@@ -31,7 +31,7 @@ type Reporter struct {
 	// isAsStored is true while latest is what the object had when this leader found it, but for lateness.
 	isAsStored bool
 	reported   hashes
-	reportedAt time.Time
+	drift      drift
 	spec       *v1alpha1.AutoscalerSpec
 	warnings   []Warning
 	warned     Warned
@@ -42,7 +42,7 @@ type Reporter struct {
 
 // NewReporter starts from a stored status. lease names the Lease of the loop that reports.
 func NewReporter(writer *Writer, reference *corev1.ObjectReference, stored v1alpha1.AutoscalerStatus, lease string, put PutStatus) *Reporter {
-	r := &Reporter{writer: writer, object: NewObject(reference), put: put}
+	r := &Reporter{writer: writer, object: NewObject(reference), put: put, drift: drift{turns: writer.driftTurns}}
 	r.isAsStored = stored.Lease == lease && stored.Note == ""
 	r.late = Find(stored.Conditions, v1alpha1.Late).Message
 	r.queuedLate = r.late
@@ -60,8 +60,8 @@ func (r *Reporter) FailingMetrics() int32 { return r.failingMetrics.Load() }
 // Forget drops the unwritten status of an object that has been deleted.
 func (r *Reporter) Forget() { r.writer.Forget(r.object) }
 
-// Report queues a status write if the decision has changed, or its values have been drifting for
-// a while, or its lateness has changed. Any other outcome builds nothing.
+// Report queues a status write if the decision has changed, or its values have drifted and their
+// turn has come, or its lateness has changed. Any other outcome builds nothing.
 func (r *Reporter) Report(o *Outcome, now time.Time) {
 	current := o.hashes()
 	changed := current.decision != r.reported.decision
@@ -75,24 +75,24 @@ func (r *Reporter) Report(o *Outcome, now time.Time) {
 		r.reported.decision, changed = current.decision, false
 	}
 	r.isAsStored = false
-	drifted := current.values != r.reported.values
-	if changed || (drifted && r.writer.MayWriteDrift(r.reportedAt, time.Now()) && r.writer.drift.limit.Allow()) {
-		r.reported, r.reportedAt, r.late = current, time.Now(), o.Late
-		r.writer.setDrifting(r.object, false)
-		r.writer.Queue(r.object, r.publish(build(r.Latest(), o, now)))
+	onlyDrifted := !changed && current.values != r.reported.values
+	hasTurn := r.drift.takeTurn(onlyDrifted, time.Now())
+	if changed || hasTurn {
+		r.reported, r.late = current, o.Late
+		r.drift.noteWrite(time.Now())
+		put := r.publish(build(r.Latest(), o, now))
+		if changed {
+			r.writer.Queue(r.object, put)
+		} else {
+			r.writer.queueDrift(r.object, put)
+		}
 		return
 	}
-	r.writer.setDrifting(r.object, drifted)
 	if o.Late != r.late {
 		r.late = o.Late
 		r.latest.Store(build(r.Latest(), o, now))
 	}
 	r.queueLateness()
-}
-
-// Drift reports whether status lacks the last outcome's values, and when it last got any.
-func (r *Reporter) Drift() (written time.Time, isDrifting bool) {
-	return r.reportedAt, r.object.isDrifting.Load()
 }
 
 func (r *Reporter) queueLateness() {

@@ -43,7 +43,7 @@ type Writer struct {
 
 	queue           workqueue.TypedRateLimitingInterface[*Object]
 	limit, lateness *rate.Limiter
-	drift           driftBudget
+	driftTurns      *rate.Limiter
 	logging         rate.Sometimes
 }
 
@@ -51,13 +51,16 @@ type Writer struct {
 // It drops the status and events of objects in other namespaces.
 func NewWriter(events record.EventRecorder, qps float32, namespaces scope.Namespaces) *Writer {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[*Object](firstRetry, longestRetry)
-	inTurn := fair.NewWorkQueue(fair.Order[*Object]{Namespace: func(o *Object) string { return o.reference.Namespace }})
+	inTurn := fair.NewWorkQueue(fair.Order[*Object]{
+		Namespace: func(o *Object) string { return o.reference.Namespace },
+		Urgent:    func(o *Object) bool { return !o.onlyDrifts.Load() },
+	})
 	return &Writer{
 		events:     events,
 		namespaces: namespaces,
 		queue:      workqueue.NewTypedRateLimitingQueueWithConfig(backoff, workqueue.TypedRateLimitingQueueConfig[*Object]{DelayingQueue: inTurn}),
 		limit:      rate.NewLimiter(rate.Limit(qps), int(2*qps)+1),
-		drift:      driftBudget{limit: rate.NewLimiter(driftPerSecond, driftBurst)},
+		driftTurns: rate.NewLimiter(driftPerSecond, driftBurst),
 		lateness:   rate.NewLimiter(latenessPerSecond, latenessBurst),
 		logging:    rate.Sometimes{Interval: 30 * time.Second},
 	}
@@ -84,8 +87,8 @@ type Object struct {
 	unwritten atomic.Pointer[Put]
 	// retrying is true while the object waits out a backoff.
 	retrying atomic.Bool
-	// isDrifting is true while the object counts in the writer's driftBudget.
-	isDrifting atomic.Bool
+	// onlyDrifts is true if the unwritten status has nothing new but values.
+	onlyDrifts atomic.Bool
 
 	// writing orders the writes, and guards written.
 	writing *semaphore.Weighted
@@ -107,6 +110,19 @@ func (o *Object) hasNothingToWrite() bool {
 
 // Queue has a status written soon, in place of any that is still waiting.
 func (w *Writer) Queue(o *Object, put Put) {
+	o.onlyDrifts.Store(false)
+	w.enqueue(o, put)
+}
+
+// queueDrift has a status written after all that have more news than values. If it replaces one of those, it keeps that one's place.
+func (w *Writer) queueDrift(o *Object, put Put) {
+	if o.unwritten.Load() == nil {
+		o.onlyDrifts.Store(true)
+	}
+	w.enqueue(o, put)
+}
+
+func (w *Writer) enqueue(o *Object, put Put) {
 	if !w.namespaces.Has(o.reference.Namespace) {
 		return
 	}
@@ -135,7 +151,6 @@ func (w *Writer) Event(about *corev1.ObjectReference, kind, reason, message stri
 // Forget drops what is waiting for an object.
 func (w *Writer) Forget(o *Object) {
 	o.unwritten.Store(nil)
-	w.setDrifting(o, false)
 	w.queue.Forget(o)
 }
 
