@@ -84,7 +84,7 @@ func (b *bench) runFleet(ctx context.Context, all, fresh []workload) (result, er
 			if err := b.untilStatusOnlyDrifts(ctx); err != nil {
 				return err
 			}
-			if r.usage, err = b.idle(ctx, c, len(all)); err != nil {
+			if r.usage, err = b.idle(ctx, c); err != nil {
 				return err
 			}
 			if err := keepsUp(ctx, c, len(all), &r); err != nil {

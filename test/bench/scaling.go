@@ -73,26 +73,13 @@ func (b *bench) untilSettled(ctx context.Context, count int, start func() error)
 	return errors.Join(err, sleepUntil(ctx, time.Now().Add(hpaPeriod)))
 }
 
-// untilDriftIsWritten waits out the pause in writes that follows a fleet's first statuses, in which Bellows is cheaper than later.
-// If no value drifts, it returns once the longest such pause is over.
-func (b *bench) untilDriftIsWritten(ctx context.Context, autoscalers int) error {
-	const shortestPause, writesPerSecond = 30 * time.Second, 5
-	end := time.Now().Add(shortestPause + time.Duration(autoscalers)*time.Second/writesPerSecond)
-	var before usage
-	if err := b.readCounters(ctx, &before); err != nil {
-		return err
-	}
-	return await(ctx, 2*time.Second, func(ctx context.Context) (bool, error) {
-		var now usage
-		err := b.readCounters(ctx, &now)
-		return now.since(before)[statusWrites] >= 2*writesPerSecond || time.Now().After(end), err
-	})
-}
+// driftPause follows a fleet's first statuses. Bellows writes no values in it, and so is cheaper than later.
+const driftPause = 30 * time.Second
 
-// idle returns the cost of 15 s in which none of so many autoscalers needs to scale.
-func (b *bench) idle(ctx context.Context, c *contender, autoscalers int) (usage, error) {
+// idle returns the cost of 15 s in which no autoscaler needs to scale.
+func (b *bench) idle(ctx context.Context, c *contender) (usage, error) {
 	if !c.isPeer {
-		if err := b.untilDriftIsWritten(ctx, autoscalers); err != nil {
+		if err := sleepUntil(ctx, time.Now().Add(driftPause)); err != nil {
 			return usage{}, err
 		}
 	}
@@ -168,7 +155,7 @@ func (b *bench) compareReactions(ctx context.Context, supply func([]workload, tr
 			if err := b.autoscale(ctx, c, all, onLoadRule); err != nil {
 				return err
 			}
-			if r.usage, err = b.idle(ctx, c, len(all)); err != nil {
+			if r.usage, err = b.idle(ctx, c); err != nil {
 				return err
 			}
 			waits, err := b.reactions(ctx, double, some)

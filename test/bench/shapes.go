@@ -64,7 +64,7 @@ func (b *bench) compareIdle(ctx context.Context, all []workload, how scalers) ([
 			if err := b.autoscale(ctx, c, all, how); err != nil {
 				return err
 			}
-			if r.usage, err = b.idle(ctx, c, len(all)); err != nil {
+			if r.usage, err = b.idle(ctx, c); err != nil {
 				return err
 			}
 			warnings, err = b.warnings(ctx)

@@ -28,7 +28,7 @@ func (b *bench) idleAlone(ctx context.Context, all []workload, start func(*conte
 				return err
 			}
 			var r result
-			if r.usage, err = b.idle(ctx, c, len(all)); err != nil {
+			if r.usage, err = b.idle(ctx, c); err != nil {
 				return err
 			}
 			if err := keepsUp(ctx, c, len(all), &r); err != nil {
