@@ -22,8 +22,8 @@ lab:
 test: test-unit test-e2e
 
 test-unit:
-	go test $$(go list ./... | grep -v /test/e2e)
-	go test -race -short $(CONCURRENT)
+	go test -count=1 $$(go list ./... | grep -v /test/e2e)
+	go test -count=1 -race -short $(CONCURRENT)
 
 test-e2e:
 	$(E2E)
