@@ -77,7 +77,8 @@ func number(x float64) string {
 	switch {
 	case math.IsNaN(x):
 		return "-"
-	case x >= 1000:
+	// Three digits would round 999.7 to 1e+03.
+	case x >= 100:
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(x, 'g', 3, 64)
