@@ -24,7 +24,7 @@ linters:
             - {pkg: github.com/bellows-k8s/bellows/rules, desc: the loop reaches metrics through metric.Source}
             - {pkg: github.com/bellows-k8s/bellows/internal/cli, desc: the loop reaches metrics through metric.Source}
         shared-by-controllers:
-          files: ["${base-path}/autoscaler/{api,cluster,fleet,leader,podmodel,podsize,publish}/**", "!$test"]
+          files: ["${base-path}/autoscaler/{api,cluster,event,fleet,leader,podmodel,podsize,publish}/**", "!$test"]
           deny:
             - {pkg: github.com/bellows-k8s/bellows/autoscaler/horizontal, desc: what controllers share knows none of them}
             - {pkg: github.com/bellows-k8s/bellows/autoscaler/vertical, desc: what controllers share knows none of them}
@@ -37,7 +37,7 @@ linters:
           deny:
             - {pkg: github.com/bellows-k8s/bellows/autoscaler/horizontal, desc: controllers meet only in the cluster}
         pure:
-          files: ["${base-path}/autoscaler/horizontal/{decide,forecast,latency,queue,saturation,wholeness}/**", "${base-path}/autoscaler/vertical/size/**", "${base-path}/autoscaler/{fleet,podsize}/**", "${base-path}/rules/**", "!$test"]
+          files: ["${base-path}/autoscaler/horizontal/{decide,forecast,latency,queue,saturation,wholeness}/**", "${base-path}/autoscaler/vertical/size/**", "${base-path}/autoscaler/{event,fleet,podsize}/**", "${base-path}/rules/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go/kubernetes, desc: this package does no I/O}
             - {pkg: k8s.io/client-go/dynamic, desc: this package does no I/O}

@@ -5,9 +5,11 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/podsize"
 )
 
@@ -26,6 +28,9 @@ type Neighbour struct {
 	Contests, ScalesOn ByContainer
 
 	Target autoscalingv2.CrossVersionObjectReference
+	// Only an Autoscaler has these.
+	events event.List
+	labels labels.Set
 }
 
 // ByContainer has flags by a container's name, and under "*" for all others.
@@ -57,6 +62,8 @@ func (b ByContainer) with(container string, resource corev1.ResourceName) ByCont
 // ScalerNeighbour reads the metrics of an HPA or an Autoscaler.
 func ScalerNeighbour(kind, name string, spec *v1alpha1.AutoscalerSpec) *Neighbour {
 	n := &Neighbour{Kind: kind, Name: name, Target: spec.ScaleTargetRef}
+	// The Autoscaler's own status tells of an event that is left out.
+	n.events, _ = event.Compile(spec.Events, nil)
 	add := func(container string, resource corev1.ResourceName, target autoscalingv2.MetricTarget) {
 		n.ScalesOn = n.ScalesOn.with(container, resource)
 		// An Autoscaler divides by the original request, which no resize changes.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/fleet"
 	"github.com/bellows-k8s/bellows/internal/kube/watchcache"
 )
@@ -64,8 +65,16 @@ func (c *Cluster) Restraint(ctx context.Context, namespace string, own labels.Se
 	case err != nil:
 		return fleet.WhileUnreadable(last, err)
 	}
-	object := fleet.Object{Labels: own, Namespace: func() (labels.Set, error) { return c.namespaceLabels(ctx, namespace) }}
-	return fleet.On(object, policies.All(""))
+	return fleet.On(c.selectable(ctx, namespace, own), policies.All(""))
+}
+
+// FleetEvents returns the events that FleetPolicies have for an object, as they were last read.
+func (c *Cluster) FleetEvents(ctx context.Context, namespace string, own labels.Set) event.List {
+	return fleet.EventsOf(c.selectable(ctx, namespace, own), c.fleet.policies().All(""))
+}
+
+func (c *Cluster) selectable(ctx context.Context, namespace string, own labels.Set) fleet.Object {
+	return fleet.Object{Labels: own, Namespace: func() (labels.Set, error) { return c.namespaceLabels(ctx, namespace) }}
 }
 
 func (c *Cluster) namespaceLabels(ctx context.Context, name string) (labels.Set, error) {

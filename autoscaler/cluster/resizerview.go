@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/podmodel"
 	"github.com/bellows-k8s/bellows/autoscaler/podsize"
 	"github.com/bellows-k8s/bellows/internal/kube/watchcache"
@@ -26,6 +28,8 @@ type Workload struct {
 	// Pods includes those that have finished.
 	Pods       []*podmodel.Pod
 	Neighbours []*Neighbour
+	// Events are those of the Resizer's policies, and of the workload's Autoscalers and theirs.
+	Events event.List
 	// YieldsTo names an older Resizer that changes the same pods, if there is one.
 	YieldsTo string
 	// Originals has the size at which resized pods were created, as other Resizers or the pods' owners have it.
@@ -66,6 +70,12 @@ func (c *Term) Workload(ctx context.Context, r *Resizer) (*Workload, error) {
 					w.Neighbours = append(w.Neighbours, named.neighbour)
 				}
 			}
+		}
+	}
+	w.Events = c.FleetEvents(ctx, r.Namespace, r.Labels)
+	for _, n := range w.Neighbours {
+		if n.Kind == v1alpha1.Kind {
+			w.Events = slices.Concat(w.Events, n.events, c.FleetEvents(ctx, r.Namespace, n.labels))
 		}
 	}
 	if err := errors.Join(c.findOriginals(ctx, r.Namespace, w), c.findChanges(ctx, r, w)); err != nil {

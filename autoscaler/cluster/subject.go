@@ -64,7 +64,9 @@ func fromAutoscaler(a *stored) *scaler {
 	if a.specErr != nil {
 		subject.SpecErr = fmt.Errorf("spec: %w", a.specErr)
 	}
-	return &scaler{ScalerNeighbour(v1alpha1.Kind, a.Name, &a.Spec), subject, &Saved{a.Status, a.historyErr}}
+	neighbour := ScalerNeighbour(v1alpha1.Kind, a.Name, &a.Spec)
+	neighbour.labels = a.Labels
+	return &scaler{neighbour, subject, &Saved{a.Status, a.historyErr}}
 }
 
 // fromRivalHPA keeps only what yielding needs.

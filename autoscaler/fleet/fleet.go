@@ -6,16 +6,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 )
 
 // Policy is a FleetPolicy that has been read.
 type Policy struct {
 	v1alpha1.AppliedPolicy
+	// Events have the policy's name and a slash before their own.
+	Events              event.List
 	namespaces, objects labels.Selector
 	// err says why it selects or stops more than it was meant to.
 	err error
@@ -29,8 +34,13 @@ func Decode(name string, spec []byte) *Policy {
 		written = v1alpha1.FleetPolicySpec{}
 	}
 	p := &Policy{AppliedPolicy: v1alpha1.AppliedPolicy{Name: name, Mode: v1alpha1.ModePaused}}
-	if written.Mode == v1alpha1.ModeDryRun {
+	if written.Mode == v1alpha1.ModeDryRun || (written.Mode == "" && len(written.Events) > 0) {
 		p.Mode = written.Mode
+	}
+	// The API server refuses an event that does not compile.
+	p.Events, _ = event.Compile(written.Events, field.NewPath("spec", "events"))
+	for i := range p.Events {
+		p.Events[i].Name = name + "/" + p.Events[i].Name
 	}
 	var namespacesErr, objectsErr error
 	p.namespaces, namespacesErr = selectorOf("namespaceSelector", written.NamespaceSelector)
@@ -75,16 +85,12 @@ type Object struct {
 // A namespace whose labels are not known is taken to be selected.
 func On(o Object, policies []*Policy) (strictest Restraint) {
 	for _, p := range policies {
-		if !p.outranks(strictest) || !p.objects.Matches(o.Labels) {
+		if p.Mode == "" || !p.outranks(strictest) {
 			continue
 		}
-		doubt := p.err
-		if !p.namespaces.Empty() {
-			namespace, err := o.Namespace()
-			if err == nil && !p.namespaces.Matches(namespace) {
-				continue
-			}
-			doubt = cmp.Or(doubt, err)
+		isSelected, doubt := p.selects(o)
+		if !isSelected {
+			continue
 		}
 		strictest = Restraint{p.AppliedPolicy, describe(p.AppliedPolicy)}
 		if doubt != nil {
@@ -93,6 +99,32 @@ func On(o Object, policies []*Policy) (strictest Restraint) {
 	}
 	return strictest
 }
+
+// selects is also true if that cannot be told, and doubt then says why.
+func (p *Policy) selects(o Object) (isSelected bool, doubt error) {
+	if isSelected = p.objects.Matches(o.Labels); !isSelected || p.namespaces.Empty() {
+		return isSelected, p.err
+	}
+	namespace, err := o.Namespace()
+	return err != nil || p.namespaces.Matches(namespace), cmp.Or(p.err, err)
+}
+
+// EventsOf returns the events of the policies that surely select an object, by name. A mistyped selector must not multiply a whole cluster.
+func EventsOf(o Object, policies []*Policy) (events event.List) {
+	for _, p := range policies {
+		if len(p.Events) == 0 {
+			continue
+		}
+		if isSelected, doubt := p.selects(o); isSelected && doubt == nil {
+			events = append(events, p.Events...)
+		}
+	}
+	slices.SortFunc(events, func(a, b event.Event) int { return cmp.Compare(a.Name, b.Name) })
+	return events
+}
+
+// Err says why the policy cannot be read in full, or is nil.
+func (p *Policy) Err() error { return p.err }
 
 func (p *Policy) outranks(other Restraint) bool {
 	switch {

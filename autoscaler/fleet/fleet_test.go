@@ -41,3 +41,17 @@ func TestPoliciesThatCannotBeReadResumeNothingAndStopNothingElse(t *testing.T) {
 	assert.Equal(t, &last, WhileUnreadable(&last, err).Status())
 	assert.Nil(t, WhileUnreadable(nil, err).Status())
 }
+
+func TestEventsHoldNothingBackAndReachOnlyWhatIsSurelySelected(t *testing.T) {
+	const sale = `{"events":[{"name":"sale","start":"2027-11-26T06:00:00Z","end":"2027-11-27T06:00:00Z","factor":3}]`
+	policies := []*Policy{
+		Decode("all", []byte(sale+"}")),
+		Decode("others", []byte(sale+`,"selector":{"matchLabels":{"tier":"mail"}}}`)),
+		Decode("mistyped", []byte(sale+`,"selector":{"matchLabels":{"tier":"w eb"}}}`)),
+	}
+	web := Object{Labels: labels.Set{"tier": "web"}}
+	assert.False(t, On(web, policies).IsSet())
+	if events := EventsOf(web, policies); assert.Len(t, events, 1) {
+		assert.Equal(t, "all/sale", events[0].Name)
+	}
+}

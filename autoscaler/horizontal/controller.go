@@ -23,6 +23,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/fleet"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/observe"
@@ -55,6 +56,7 @@ type Cluster interface {
 	SeesChanges(ctx context.Context, t *cluster.Target) bool
 	CheckCaches(ctx context.Context, kind string) error
 	Restraint(ctx context.Context, namespace string, own labels.Set, last *v1alpha1.AppliedPolicy) fleet.Restraint
+	FleetEvents(ctx context.Context, namespace string, own labels.Set) event.List
 	GetScale(ctx context.Context, t *cluster.Target) (*cluster.Target, error)
 	PutScale(ctx context.Context, t *cluster.Target, replicas int32) (*cluster.Target, error)
 	SetGoesFirst(ctx context.Context, namespace string, pod *podmodel.Pod, goesFirst bool) error

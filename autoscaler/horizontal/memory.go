@@ -12,6 +12,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/status"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/wholeness"
@@ -29,7 +30,9 @@ type memory struct {
 	// view is nil if the last pass left none that can be used again.
 	view *view
 	// pods is how many the last pass counted.
-	pods int
+	pods     int
+	startups startups
+	extended extendedPolicy
 	// objective is nil unless the stepper has a model.
 	objective *objective
 
@@ -42,6 +45,20 @@ type memory struct {
 	retry    retry
 	// lateAt is when a pass was last late.
 	lateAt time.Time
+}
+
+// extendedPolicy is a spec's policy with the events of FleetPolicies added.
+type extendedPolicy struct {
+	own, whole *decide.Policy
+	events     event.List
+}
+
+// policyWith returns the same pointer for the same arguments, by which a change is noticed.
+func (m *memory) policyWith(own *decide.Policy, events event.List) *decide.Policy {
+	if last := &m.extended; last.own != own || !slices.Equal(last.events, events) {
+		*last = extendedPolicy{own, own.WithEvents(events), events}
+	}
+	return m.extended.whole
 }
 
 // now reads the wall clock, and keeps a jump of it from counting as time gone by.
@@ -88,7 +105,7 @@ func (s *scaler) restoreHistory(o *status.Outcome, target *cluster.Target, now t
 	aboutAnother := stored.History != nil && stored.History.TargetUID != target.UID
 	scaledToZero := !aboutAnother && publish.IsTrue(stored.Conditions, v1alpha1.ScaledToZero)
 	s.stepper = decide.NewStepper(o.Policy, target.Replicas, scaledToZero, now)
-	s.series = &wholeness.Tracker{}
+	s.series, s.startups = &wholeness.Tracker{}, startups{}
 	if stored.History == nil || aboutAnother {
 		return
 	}

@@ -1,6 +1,7 @@
 package horizontal
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -16,7 +17,6 @@ import (
 type objective struct {
 	// model is the stepper's. When the stepper has another, all this starts afresh.
 	model    *forecast.Model
-	startups startups
 	ready    int32
 	template string
 	// podPrefix tells the present pods from earlier ones in a history. hasStudied is true once a latency objective needs none.
@@ -39,7 +39,7 @@ func (c *Controller) followModel(s *scaler) {
 		stored := s.reporter.Latest()
 		if stored.Objective != nil && stored.History != nil && stored.History.TargetUID == s.target.UID {
 			s.stepper.RestoreObjective(stored.Objective)
-			s.objective.startups.learned = stored.Objective.Startup.Duration
+			s.startups.learned = cmp.Or(s.startups.learned, stored.Objective.Startup.Duration)
 			learner := s.stepper.Learner()
 			s.objective.hasStudied = learner != nil && learner.Capacity > 0
 		}
@@ -47,7 +47,6 @@ func (c *Controller) followModel(s *scaler) {
 }
 
 func (o *objective) seePods(pods []*podmodel.Pod) {
-	o.startups.see(pods)
 	o.ready, o.template, o.podPrefix = 0, podmodel.TemplatesOf(pods), podPrefixOf(pods)
 	for _, pod := range pods {
 		if pod.IsReady() {
@@ -58,8 +57,7 @@ func (o *objective) seePods(pods []*podmodel.Pod) {
 
 // decideObjective is Stepper.Decide for a policy with an objective.
 func (c *Controller) decideObjective(s *scaler, o *status.Outcome, seen decide.Observation, now time.Time) decide.Decision {
-	seen.Ready, seen.Startup = s.objective.ready, s.objective.startups.usual()
-	seen.Template, seen.LoadingHistory = s.objective.template, s.objective.loading
+	seen.Ready, seen.Template, seen.LoadingHistory = s.objective.ready, s.objective.template, s.objective.loading
 	seen.DryRun = o.Standby.Reason == status.DryRun || o.Standby.Reason == status.Yielding
 	d := s.stepper.Decide(seen, now)
 	o.LoadingHistory, o.HistoryErr = s.objective.loading, s.objective.history.err

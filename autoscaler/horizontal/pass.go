@@ -130,7 +130,7 @@ func (c *Controller) readTarget(ctx context.Context, s *scaler, version *subject
 			return false
 		}
 	}
-	o.Target, o.Standby = v.target, v.standby
+	o.Target, o.Standby, o.Policy = v.target, v.standby, s.policyWith(version.policy, v.fleetEvents)
 	isFirstSight := s.target == nil || s.target.UID != v.target.UID
 	c.see(s, o, v.target)
 	c.adoptZero(s, version, isFirstSight)
@@ -148,6 +148,7 @@ func (c *Controller) findTarget(ctx context.Context, s *scaler, version *subject
 	target, err := c.cluster.Target(ctx, version.Namespace, version.Spec.ScaleTargetRef, s.target)
 	if err == nil {
 		v.target, v.standby = target, c.standby(ctx, s, version, target)
+		v.fleetEvents = c.cluster.FleetEvents(ctx, version.Namespace, version.Labels)
 	}
 	if err != nil || v.standby.IsSet() || target.SelectorErr != nil {
 		target = nil
@@ -215,6 +216,9 @@ func (s *scaler) notePods(v *view) {
 	if s.objective != nil {
 		s.objective.seePods(v.pods)
 	}
+	if s.objective != nil || len(s.stepper.Policy().Events) > 0 {
+		s.startups.see(v.pods)
+	}
 	if v.isReusable() {
 		s.view = v
 	}
@@ -234,7 +238,9 @@ func (c *Controller) conclude(ctx context.Context, s *scaler, v *view, o *status
 		return
 	default:
 		s.markReadings(o, v, readings, now)
-		seen := decide.Observation{Replicas: o.Target.Replicas, Readings: readings, Source: source.Digest, Window: source.Window}
+		seen := decide.Observation{
+			Replicas: o.Target.Replicas, Readings: readings, Startup: s.startups.usual(), Source: source.Digest, Window: source.Window,
+		}
 		if s.objective == nil {
 			o.Decision = new(s.stepper.Decide(seen, now))
 		} else {

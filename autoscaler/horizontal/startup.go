@@ -10,7 +10,7 @@ import (
 // assumedStartup applies until a pod has been seen to start.
 const assumedStartup = time.Minute
 
-// startups is the start-up time of an objective that sets none.
+// startups is the start-up time for an event, or an objective that sets none.
 type startups struct {
 	seen podmodel.Startups
 	// learned is from the pods, or else what status had.

@@ -149,7 +149,10 @@ func (c *Controller) step(ctx context.Context, s *scaler, o *status.Outcome) err
 	if !c.stillHolds(ctx, s, o) {
 		return errOvertaken
 	}
-	c.putIdlePodsFirst(ctx, s, o)
+	// Marking pods takes time, in which a pause may come.
+	if c.putIdlePodsFirst(ctx, s, o); o.Policy.Busy != nil && !c.stillHolds(ctx, s, o) {
+		return errOvertaken
+	}
 	now := c.now(s)
 	s.stepper.Intend(o.Decision, now)
 	s.intended = decided{o.Policy, o.Decision}

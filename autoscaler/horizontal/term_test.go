@@ -17,6 +17,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/fleet"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/observe"
@@ -148,6 +149,8 @@ func (t *term) GetScale(_ context.Context, target *cluster.Target) (live *cluste
 	t.locked(func() { live = l.target })
 	return live, f.err
 }
+
+func (*term) FleetEvents(context.Context, string, labels.Set) event.List { return nil }
 
 func (*term) Restraint(context.Context, string, labels.Set, *v1alpha1.AppliedPolicy) fleet.Restraint {
 	return fleet.Restraint{}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/observe"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/status"
 	"github.com/bellows-k8s/bellows/autoscaler/podmodel"
@@ -24,6 +25,7 @@ type view struct {
 	expires time.Time
 
 	target        *cluster.Target
+	fleetEvents   event.List
 	standby       status.Blocked
 	pods, foreign []*podmodel.Pod
 	workload      observe.Workload
@@ -46,7 +48,7 @@ func (c *Controller) currentView(ctx context.Context, s *scaler, version *subjec
 
 // showsTheSame compares objects by identity, since the caches replace an object that changes.
 func (v *view) showsTheSame(other *view) bool {
-	return v == other || (v.spec == other.spec && v.target == other.target && v.standby == other.standby &&
+	return v == other || (v.spec == other.spec && v.target == other.target && v.standby == other.standby && slices.Equal(v.fleetEvents, other.fleetEvents) &&
 		slices.Equal(v.pods, other.pods) && slices.Equal(v.foreign, other.foreign) && v.workload.PodsErr == nil && other.workload.PodsErr == nil)
 }
 

@@ -148,10 +148,15 @@ func (s Scope) matches(requirement corev1.ScopedResourceSelectorRequirement) boo
 	return false
 }
 
+// Counts reports whether the quota applies to some pods.
+func (q Quota) Counts(scope Scope) bool {
+	return !slices.ContainsFunc(q.scopes, func(r corev1.ScopedResourceSelectorRequirement) bool { return !scope.matches(r) })
+}
+
 // AllowanceFor returns the least that is left in the quotas that count a pod.
 func AllowanceFor(scope Scope, quotas []Quota) (a Allowance) {
 	for _, q := range quotas {
-		if slices.ContainsFunc(q.scopes, func(r corev1.ScopedResourceSelectorRequirement) bool { return !scope.matches(r) }) {
+		if !q.Counts(scope) {
 			continue
 		}
 		a.BarsBestEffort = a.BarsBestEffort || slices.ContainsFunc(q.scopes, func(r corev1.ScopedResourceSelectorRequirement) bool {

@@ -34,12 +34,13 @@ const (
 
 // These need a cluster, or its history.
 const (
-	MetricFails  Code = "MetricFails"
-	NotScaling   Code = "NotScaling"
-	AtMaximum    Code = "AtMaximum"
-	AtMinimum    Code = "AtMinimum"
-	Flapping     Code = "Flapping"
-	CountedTwice Code = "CountedTwice"
+	MetricFails      Code = "MetricFails"
+	NotScaling       Code = "NotScaling"
+	AtMaximum        Code = "AtMaximum"
+	AtMinimum        Code = "AtMinimum"
+	Flapping         Code = "Flapping"
+	MemoryHoldsCount Code = "MemoryHoldsCount"
+	CountedTwice     Code = "CountedTwice"
 )
 
 // Finding is something broken or badly set. It is about a rule, or about the object that starts at its line.

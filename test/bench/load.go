@@ -26,6 +26,8 @@ type load struct {
 
 	mu      sync.Mutex
 	doubled map[string]bool
+	// hasCounts adds what kube-state-metrics would export if no count changed.
+	hasCounts bool
 }
 
 func (l *load) write(ctx context.Context, some ...workload) error {
@@ -33,6 +35,9 @@ func (l *load) write(ctx context.Context, some ...workload) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, w := range some {
+		if l.hasCounts {
+			series = append(series, lab.Gauge(fmt.Sprintf(`kube_deployment_spec_replicas{namespace=%q,deployment=%q}`, w.namespace, w.name), float64(len(w.pods))))
+		}
 		for _, pod := range w.pods {
 			value := loadTarget * (0.95 + rand.Float64()/20)
 			if l.doubled[w.name] {

@@ -46,6 +46,8 @@ var rows = []row{
 	{"surge", "4,000 workloads that all need a step at once", (*bench).surge},
 	{"noisy", "A custom resource beside a namespace that reads 1,920 metrics from another provider", (*bench).noisyNamespace},
 	{"fleet", "A fleet of Autoscalers with two pods each, beside 1,000", (*bench).fleet},
+	{"pause", "bellows pause -A while 10,000 Autoscalers all need a step", (*bench).pause},
+	{"move", "300 workloads moved from HPAs to Autoscalers, compared in a dry run, and moved back", (*bench).move},
 	{"failover", "Seconds from a signal to the leader until the other copy has scaled; worst of 3", (*bench).failover},
 	{"recommend", "bellows recommend -A on 1,000 workloads with 14 days of usage", (*bench).recommend},
 	{"review", "bellows review -A on 200 workloads with 7 days of history", (*bench).review},

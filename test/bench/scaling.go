@@ -39,16 +39,23 @@ type scalers struct {
 
 var onLoadRule = scalers{loadRule, func(workload, bool) string { return onLoad }, func(w workload) string { return w.metricPath("load") }}
 
+const (
+	autoscalerKind = "apiVersion: autoscaling.bellows.io/v1alpha1, kind: Autoscaler"
+	hpaKind        = "apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler"
+)
+
+func (w workload) scaler(kind, spec string) string {
+	return fmt.Sprintf(`{%s, metadata: {name: %s}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[2]s},
+  minReplicas: %d, maxReplicas: 4, %s}}`, kind, w.name, podsEach, spec)
+}
+
 // autoscale gives each workload an HPA or an Autoscaler, and starts what runs them.
 func (b *bench) autoscale(ctx context.Context, c *contender, fresh []workload, how scalers) error {
-	kind := "apiVersion: autoscaling.bellows.io/v1alpha1, kind: Autoscaler"
+	kind := autoscalerKind
 	if c.isPeer {
-		kind = "apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler"
+		kind = hpaKind
 	}
-	err := each(fresh, func(w workload) error {
-		return b.Apply(ctx, w.namespace, fmt.Sprintf(`{%s, metadata: {name: %s}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[2]s},
-  minReplicas: %d, maxReplicas: 4, %s}}`, kind, w.name, podsEach, how.spec(w, c.isPeer)))
-	})
+	err := each(fresh, func(w workload) error { return b.Apply(ctx, w.namespace, w.scaler(kind, how.spec(w, c.isPeer))) })
 	if err != nil {
 		return err
 	}

@@ -30,9 +30,9 @@ const (
 	under    = 500 * time.Millisecond
 	capacity = 10
 	// pastPods is how many ran in the made-up history, which is enough for the peak.
-	pastPods    = 8
-	workers     = 2
-	waveHistory = 3 * 24 * time.Hour
+	pastPods                  = 8
+	workers                   = 2
+	waveHistory, storeHistory = 3 * 24 * time.Hour, 7 * 24 * time.Hour
 )
 
 var (
@@ -70,23 +70,29 @@ func run(ctx context.Context, stay bool) error {
 	defer l.Stop()
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	var past store
+	var past lab.Store
 	if stay {
-		past = newStore()
+		past = lab.NewStore()
 	}
 	w := nextWave()
 	plain, ahead, err := startServices(ctx, l, w, past)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(past.start(ctx, l, fail), l.Apply(ctx, namespace, shop)); err != nil {
+	if err := l.Apply(ctx, namespace, shop); err != nil {
 		return err
 	}
-	bellows, err := l.StartAdapter(ctx, lab.AdapterOptions{Rules: ruleFile + lab.PastRules})
+	if stay {
+		if err := past.Start(ctx, l); err != nil {
+			return err
+		}
+		go func() { fail(past.Run(ctx, l)) }()
+	}
+	bellows, err := l.StartAdapter(ctx, lab.AdapterOptions{Rules: ruleFile + lab.PastRules + lab.StoreRules})
 	if err != nil {
 		return err
 	}
-	if err := l.Register(ctx, bellows.Port, lab.CustomV1beta1, lab.CustomV1beta2, lab.External); err != nil {
+	if err := l.Register(ctx, bellows.Port, lab.CustomV1beta1, lab.CustomV1beta2, lab.External, lab.Resource); err != nil {
 		return err
 	}
 	if err := errors.Join(l.Prometheus.Scrape("bellows", 5*time.Second, bellows.MetricsAddress), awaitFirstValue(ctx, l)); err != nil {
@@ -104,7 +110,14 @@ In a second terminal, try:
 
 `, l.Kubeconfig, filepath.Dir(binary), filepath.Dir(kubectl), metricPath, bellows.RulesPath, l.Prometheus.URL)
 	if stay {
-		past.printCommands(bellows.RulesPath, l.Prometheus.URL)
+		fmt.Printf(`The namespace store has 15 workloads with a made-up week of history:
+  bellows review -n store --capacity api=100 --config %[1]s --prometheus-url %[2]s
+  bellows review -n store --factor 3 --config %[1]s --prometheus-url %[2]s
+  bellows recommend -n store --prometheus-url %[2]s
+  bellows explain deploy/checkout -n store --at 02:10 --prometheus-url %[2]s
+  bellows explain deploy/checkout -n store --since 24h --prometheus-url %[2]s
+
+`, bellows.RulesPath, l.Prometheus.URL)
 	}
 	fmt.Printf(`A wave of requests has come every five minutes for three days, and the next is due in %.0f s.
 Each pod is a real server that serves %d requests a second, refuses the rest, and takes %s to start.
@@ -118,7 +131,7 @@ promises 99%% under %s, and learns the rest from its histogram. Ctrl-C stops eve
 }
 
 // startServices gives both the same load, and three days of it as history.
-func startServices(ctx context.Context, l *lab.Lab, w wave, past store) (plain, ahead *lab.Service, _ error) {
+func startServices(ctx context.Context, l *lab.Lab, w wave, past lab.Store) (plain, ahead *lab.Service, _ error) {
 	service := func(name string) *lab.Service {
 		return l.NewService(lab.ServiceOptions{
 			Namespace: namespace, Name: name, Replicas: 3, Load: w.loadAt, Workers: workers, Cost: workers * time.Second / capacity,
@@ -127,7 +140,7 @@ func startServices(ctx context.Context, l *lab.Lab, w wave, past store) (plain, 
 	}
 	plain, ahead = service("web"), service("web-ahead")
 	waves := append(plain.Past(waveHistory), ahead.PastOnTime(waveHistory, pastPods)...)
-	if err := l.Prometheus.WriteWorkloads(ctx, storeHistory, past, waves...); err != nil {
+	if err := l.Prometheus.WriteWorkloads(ctx, storeHistory, past.Past(), waves...); err != nil {
 		return nil, nil, err
 	}
 	if err := l.Apply(ctx, "", "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}"); err != nil {

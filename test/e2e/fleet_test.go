@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"syscall"
 	"testing"
 	"time"
 
@@ -107,4 +109,66 @@ func TestALeaderThatMayNotReadPoliciesResumesNothing(t *testing.T) {
 	out, code := c.command("pause", "-A", "-l", "!tier")
 	assert.Contains(t, out, "NOT CONFIRMED")
 	assert.Equal(t, 1, code)
+}
+
+func eventAt(start, end time.Time, more string) string {
+	return fmt.Sprintf("events: [{name: sale, start: %q, end: %q, %s}]", start.Format(time.RFC3339), end.Format(time.RFC3339), more)
+}
+
+func fleetEvent(name string, start, end time.Time, more string) string {
+	return fmt.Sprintf("{apiVersion: autoscaling.bellows.io/v1alpha1, kind: FleetPolicy, metadata: {name: %s}, spec: {%s}}", name, eventAt(start, end, more))
+}
+
+func TestPodsAreReadyWhenAnEventStarts(t *testing.T) {
+	c := own(t, lab.Options{Controllers: []string{lab.Workloads}, StartupDelay: 2 * time.Second})
+	first := c.start(lab.AdapterOptions{Rules: standardRules(t)})
+	c.write(backlog("mail", 20))
+	start := time.Now().Add(5 * time.Minute)
+	for name, events := range map[string]string{"web": "", "db": ", " + eventAt(start, start.Add(time.Hour), `factor: "2.5"`)} {
+		c.deployment(name, 2)
+		c.autoscaler(name, "maxReplicas: 5, metrics: ["+onBacklog("mail")+"], "+scalesAtOnce+events)
+	}
+	c.awaitPods("db", 5)
+	c.apply(fleetEvent("friday", start, start.Add(time.Hour), "factor: 4, maxReplicas: 20"))
+	c.awaitPods("web", 8)
+	c.awaitPods("db", 8)
+	c.eventually(func(t *assert.CollectT) {
+		assert.Contains(t, c.succeeds("explain", "autoscaler/db", "-n", c.namespace), "the event friday/sale keeps 8, for 4 times the 2 that ran before it")
+	})
+
+	first.Signal(syscall.SIGTERM)
+	first.ExitCode()
+	c.start(lab.AdapterOptions{Rules: standardRules(t)})
+	c.write(backlog("mail", 120))
+	c.awaitReplicas("web", 12)
+	c.write(backlog("mail", 20))
+	c.awaitReplicas("web", 8)
+
+	out, _ := c.command("pause", "friday", "-A")
+	assert.Contains(t, out, "has events")
+	c.kubectl("patch", "fleetpolicy", "friday", "--type=merge", `-p={"spec": {"mode": "Paused"}}`)
+	c.awaitCondition("web", "AbleToScale False Paused")
+	assert.Contains(t, c.succeeds("resume", "friday"), "keeps its events")
+	c.kubectl("delete", "fleetpolicy", "friday")
+	c.awaitReplicas("web", 2)
+
+	const day = `start: "2027-11-26T06:00:00Z", end: "2027-11-27T06:00:00Z", `
+	for want, fields := range map[string]string{
+		"end must be after start": `start: "2027-11-26T06:00:00Z", end: "2027-11-26T06:30:00+01:00"`,
+		"a time zone":             `start: "2027-11-26T06:00:00", end: "2027-11-27T06:00:00Z"`,
+		"up to 31 days":           `start: "2027-11-26T06:00:00Z", end: "2028-11-27T06:00:00Z"`,
+		"from 1 to 100":           day + `factor: "0.5"`,
+		"number from 1 to":        day + `factor: 101`,
+		"be a number":             day + `factor: lots`,
+	} {
+		for _, object := range []string{
+			"{apiVersion: autoscaling.bellows.io/v1alpha1, kind: FleetPolicy, metadata: {name: a}, spec: {events: [{name: a, " + fields + "}]}}",
+			scalerManifest("autoscaling.bellows.io/v1alpha1", "Autoscaler", "a", "a", "maxReplicas: 2, events: [{name: a, "+fields+"}]"),
+		} {
+			assert.ErrorContains(t, c.Apply(t.Context(), c.namespace, object), want)
+			_, code := c.command("check", c.file(object))
+			assert.Equal(t, 1, code, object)
+		}
+	}
+	c.succeeds("check", c.file(fleetEvent("friday", start, start.Add(time.Hour), "factor: 4")))
 }

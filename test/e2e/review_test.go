@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -117,7 +118,7 @@ func TestReview(t *testing.T) {
 		"edited": "the replay does not match what ran", "idle": "give --capacity shop/idle=AMOUNT", "unread": "the past load of demand",
 		"pinned": "no record of its replica count", "twice": "another autoscaler has the same workload",
 	} {
-		assert.Nil(t, got[name].Savings, name)
+		assert.Zero(t, cmp.Or(got[name].Savings, &reviewer.Savings{}).FromObjective.CPUCores, name)
 		assert.Contains(t, strings.Join(got[name].Missing, "; "), missing, name)
 	}
 	assert.InDelta(t, -0.5, got["edited"].Replay.Bias, 0.1)

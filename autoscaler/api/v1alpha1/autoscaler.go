@@ -114,6 +114,13 @@ type AutoscalerSpec struct {
 	// +optional
 	Schedules []Schedule `json:"schedules,omitempty"`
 
+	// events are times of unusual load. Where they overlap, the highest factor applies.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Events []Event `json:"events,omitempty"`
+
 	// warmUp is how long after turning Ready a pod's own samples cannot argue for more pods, up
 	// to 1h. Set it to cover start-up work, such as a JVM's compiling, plus the metric's rate window.
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s') && duration(self) <= duration('1h')",message="must be a duration from 0s to 1h"

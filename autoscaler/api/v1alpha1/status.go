@@ -57,6 +57,10 @@ type AutoscalerStatus struct {
 	// +optional
 	FleetPolicy *AppliedPolicy `json:"fleetPolicy,omitempty"`
 
+	// event is the one that is on, or else the next.
+	// +optional
+	Event *EventStatus `json:"event,omitempty"`
+
 	// note says what to check while the state is NotRun.
 	// +optional
 	Note string `json:"note,omitempty"`
@@ -78,7 +82,7 @@ type AutoscalerStatus struct {
 	// +optional
 	MinReplicas *int32 `json:"minReplicas,omitempty"`
 
-	// maxReplicas is the maximum in force, schedules included.
+	// maxReplicas is the maximum in force, schedules and events included.
 	// +optional
 	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
 
@@ -200,6 +204,10 @@ type History struct {
 	// idleSince is when the workload became idle; spec.zero.cooldown counts from it.
 	// +optional
 	IdleSince *metav1.MicroTime `json:"idleSince,omitempty"`
+
+	// beforeEvent is the count that an event's factor multiplies.
+	// +optional
+	BeforeEvent *Recommendation `json:"beforeEvent,omitempty"`
 
 	// series has what the Object and External metrics are compared with before a scale-down.
 	// +listType=atomic

@@ -9,9 +9,11 @@ type Observation struct {
 	// Readings has one entry for each of the policy's metrics. It may be nil where Stepper.NeedsMetrics is false.
 	Readings []Reading
 
-	// The rest is for an objective. Ready is how many pods serve, and Startup how long one takes to.
-	Ready   int32
+	// Startup is how long a new pod takes to serve. It is for an objective or an event.
 	Startup time.Duration
+
+	// The rest is for an objective. Ready is how many pods serve.
+	Ready int32
 	// DryRun is true if something else sets the count.
 	DryRun bool
 	// Template changes when a rollout starts and when it ends. It is empty if it is not known.
@@ -25,6 +27,7 @@ type Observation struct {
 	Window time.Duration
 
 	forecast Forecast
+	event    EventFloor
 }
 
 // Reason names a rule that changed the count on its way from proposal to decision.
@@ -41,6 +44,7 @@ const (
 	ScaleUpLimit
 	ScaleDownLimit
 	Cooldown
+	Event
 	TooManyReplicas
 	TooFewReplicas
 	ScaleDownHeld
@@ -49,7 +53,7 @@ const (
 
 var reasonNames = [...]string{
 	"ScalingDisabled", "MetricsFailing", "Fallback", "ScaleUpStabilized", "ScaleDownStabilized", "Settling",
-	"ScaleUpLimit", "ScaleDownLimit", "Cooldown", "TooManyReplicas", "TooFewReplicas", "ScaleDownHeld", "Contested",
+	"ScaleUpLimit", "ScaleDownLimit", "Cooldown", "Event", "TooManyReplicas", "TooFewReplicas", "ScaleDownHeld", "Contested",
 }
 
 func (r Reason) String() string { return reasonNames[r] }
@@ -85,9 +89,10 @@ type Decision struct {
 
 	// Forecast is empty without an objective.
 	Forecast Forecast
+	Event    EventFloor
 
 	recommends  bool
-	adjustments [8]Adjustment
+	adjustments [9]Adjustment
 	adjusted    int
 }
 
@@ -133,7 +138,7 @@ func (p *Policy) needsMetrics(limits Limits, replicas int32, h *history) bool {
 func decide(p *Policy, o Observation, h *history, now time.Time) Decision {
 	at := now.UnixNano()
 	d := Decision{Time: now, Current: o.Replicas, Desired: o.Replicas, Limits: p.LimitsAt(now), Winner: -1, Failed: -1}
-	d.Forecast = o.forecast
+	d.Forecast, d.Event = o.forecast, o.event
 	switch {
 	case p.isStopped(d.Current, h):
 		p.stayStopped(&d, o.Readings)
@@ -151,6 +156,7 @@ func decide(p *Policy, o Observation, h *history, now time.Time) Decision {
 }
 
 func (d *Decision) keepInBounds() {
+	d.applyEvent()
 	d.adjust(TooManyReplicas, min(d.Desired, d.Limits.Max))
 	d.adjust(TooFewReplicas, max(d.Desired, d.Limits.Min))
 }
@@ -168,12 +174,14 @@ func (p *Policy) followMetrics(d *Decision, readings []Reading, h *history, now 
 		// The metric that failed may be the one that needs these replicas.
 		if (d.Winner < 0 || d.Proposed < d.Current) && floor <= d.Current {
 			d.set(MetricsFailing, d.Current)
+			d.keepInBounds()
 			return
 		}
 	}
 	// A partial reading counts towards the scale-down window no more than a failed one.
 	if isPartial && max(d.Proposed, floor) < d.Current {
 		d.set(ScaleDownHeld, d.Current)
+		d.keepInBounds()
 		return
 	}
 	d.recommends, d.Desired = true, d.Proposed
@@ -190,7 +198,7 @@ func (p *Policy) followMetrics(d *Decision, readings []Reading, h *history, now 
 		d.adjust(ScaleDownHeld, max(d.Desired, d.Current))
 		return
 	}
-	if d.Desired == d.Current && max(d.Proposed, d.Limits.Min) < d.Current {
+	if d.Desired == d.Current && max(d.Proposed, d.Limits.Min, d.Event.Replicas) < d.Current {
 		d.ScaleDownAt = p.nextScaleDown(d, h, now)
 	}
 	d.noteCooldownsEnd()

@@ -89,6 +89,8 @@ func (p *Policy) Describe(d *Decision, a Adjustment) string {
 		return fmt.Sprintf("the scale-down rate allows no fewer than %d for now", a.Replicas)
 	case Cooldown:
 		return p.describeCooldown(a)
+	case Event:
+		return p.describeEvent(&d.Event)
 	case ScaleDownHeld:
 		return d.Hold.Message
 	case TooManyReplicas:

@@ -34,6 +34,8 @@ type history struct {
 	failingSince instant
 	// idleSince is when zero.cooldown began to run, or 0.
 	idleSince instant
+	// beforeEvent is the count before an event, and when that event ends.
+	beforeEvent recommendation
 }
 
 type step struct {
@@ -73,7 +75,7 @@ func (h *history) record(p *Policy, d *Decision) {
 		return
 	}
 	h.lastPass, h.blindPasses = now, 0
-	h.addHigh(p, p.countForWindow(d), now)
+	h.addHigh(p, max(p.countForWindow(d), d.Event.Replicas), now)
 	h.lows.add(recommendation{d.Proposed, now}, -1, now-int64(p.up.window))
 }
 

@@ -32,7 +32,7 @@ func (s *Stepper) learnLatency(o *Observation, load float64, now time.Time) late
 	r := s.policy.LatencySettings(config.Startup)
 	r.Requests, r.Misses, r.Window, r.IsPartial = load, float64(max(seen.Misses, 0))/1000, o.Window, seen.Partial
 	r.Replicas, r.Ready, r.MaxPods = o.Replicas, min(o.Ready, o.Replicas), s.policy.LimitsAt(now).Max
-	r.Template, r.IsPassive, r.HasBudget = o.Template, o.DryRun, model.BudgetSpent() < 1
+	r.Template, r.IsPassive, r.HasBudget = o.Template, o.DryRun, model.BudgetSpent() < 1 && s.mayProbe(now)
 	verdict := s.objective.learner.See(now, r)
 	config.Capacity, config.Curve = verdict.Curve.Capacity, verdict.Curve
 	model.Configure(config)

@@ -112,6 +112,8 @@ func (p *Policy) describePlan(plan *forecast.Plan) string {
 			shortDuration(plan.Lead), showShare(p.Objective.MaxUnserved))
 	case forecast.TooLittleHistory:
 		return "a forecast needs two days of history" + targetApplies
+	case forecast.DuringEvent:
+		return "an event is on" + targetApplies
 	case forecast.RecentGap:
 		return "most of the last 15 minutes have no reading" + targetApplies
 	case forecast.UnexpectedZero:

@@ -75,6 +75,8 @@ type objectiveMemory struct {
 	planned int32
 	// surgePods is the last Forecast.SurgePods.
 	surgePods int32
+	// plainLoad is what the plain way gave each pod at the last reading, or less if pods have a lower ceiling.
+	plainLoad float64
 	// refilledAt is when the last pass with no reading leaves the metric's range.
 	refilledAt time.Time
 }
@@ -131,6 +133,7 @@ func (s *Stepper) stepObjective(o *Observation, now time.Time) (f Forecast) {
 		config.Capacity, config.Queue.Rebalance, config.Queue.Startup = known.Rate, known.Rebalance, config.Startup.Seconds()
 	}
 	model.Configure(config)
+	model.SetEvents(s.policy.Events)
 	switch {
 	case o.Readings == nil:
 	case config.Queue.IsSet():
@@ -170,6 +173,7 @@ func (s *Stepper) readLoad(f *Forecast, o *Observation, now time.Time) {
 		pods = s.podsReading(o, load)
 		f.Pods = memory.watch.See(now, pods)
 	}
+	memory.plainLoad = min(pods.Target, saturation.Usable*f.Pods.Ceiling)
 	reading.Load, reading.Ceiling, reading.HidesDemand = load, f.Pods.Ceiling, f.Pods.State.HidesDemand()
 	f.Plan = memory.model.Step(now, reading)
 	f.SurgePods = memory.followSurge(f, &pods)

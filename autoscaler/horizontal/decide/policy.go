@@ -5,6 +5,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/internal/metric"
 )
 
@@ -39,8 +41,9 @@ type Policy struct {
 	WarmUp        time.Duration
 	// Objective is nil if the spec has none.
 	Objective *Objective
-	// ScheduleErr is the fault of the first schedule that is left out, if any is.
+	// ScheduleErr is the fault of the first schedule or event that is left out, if any is.
 	ScheduleErr error
+	Events      event.List
 	// UnreadQueries are the names in spec.queries that no External metric has.
 	UnreadQueries []string
 	// Busy gives the work that each pod has in hand, or is nil.
@@ -53,7 +56,7 @@ type Policy struct {
 	cooldown   *time.Duration
 	fallback   *v1alpha1.Fallback
 	schedules  []schedule
-	lastLimits atomic.Pointer[minuteLimits]
+	lastLimits *atomic.Pointer[minuteLimits]
 	// longestPeriod is how long a step counts against some rate policy.
 	longestPeriod time.Duration
 }
@@ -113,6 +116,8 @@ func Compile(spec *v1alpha1.AutoscalerSpec, period time.Duration) (*Policy, erro
 	}
 	p.shareActivation()
 	p.compileSchedules(spec.Schedules, path.Child("schedules"))
+	p.Events, err = event.Compile(spec.Events, path.Child("events"))
+	p.ScheduleErr = cmp.Or(p.ScheduleErr, err)
 	return p, nil
 }
 

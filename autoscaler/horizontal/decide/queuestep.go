@@ -29,7 +29,7 @@ func (s *Stepper) readQueue(f *Forecast, o *Observation, now time.Time) {
 		Backlog: float64(backlog.Value) / 1000, Arrivals: float64(arrivals.Value) / 1000,
 		HasBacklog: backlog.Err == nil, HasArrivals: arrivals.Err == nil, IsWhole: isWhole(backlog) && isWhole(arrivals),
 		Replicas: o.Replicas, Ready: min(o.Ready, o.Replicas), Template: o.Template, WarmUp: s.policy.WarmUp.Seconds(),
-		MayProbe: !o.DryRun && memory.model.BudgetSpent() < probingBudget,
+		MayProbe: !o.DryRun && memory.model.BudgetSpent() < probingBudget && s.mayProbe(now),
 	}
 	settings := memory.model.Config().Queue
 	settings.MaxPods = s.policy.LimitsAt(now).Max

@@ -33,6 +33,9 @@ func (s *Stepper) Save() *v1alpha1.History {
 	if h.idleSince != 0 {
 		saved.IdleSince = new(microTime(h.idleSince))
 	}
+	if before := h.beforeEvent; before.at != 0 {
+		saved.BeforeEvent = &v1alpha1.Recommendation{Replicas: before.replicas, Time: microTime(before.at)}
+	}
 	return saved
 }
 
@@ -52,6 +55,9 @@ func (s *Stepper) Restore(saved *v1alpha1.History, now time.Time) error {
 	}
 	if saved.IdleSince != nil {
 		h.idleSince = savedTime(*saved.IdleSince, now)
+	}
+	if before := saved.BeforeEvent; before != nil {
+		h.beforeEvent = recommendation{max(before.Replicas, 1), savedTime(before.Time, now)}
 	}
 	h.highs.restore(saved.Highs, +1, h.lastPass, now)
 	h.lows.restore(saved.Lows, -1, h.lastPass, now)

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -20,9 +21,17 @@ type minuteLimits struct {
 	minute int64
 }
 
-// LimitsAt applies the schedules that are open at now: the highest minimum and the lowest
-// maximum, and where those cross, the maximum.
+// LimitsAt applies the schedules, and then an event's maximum unless a schedule has lowered that.
 func (p *Policy) LimitsAt(now time.Time) Limits {
+	limits := p.scheduledLimits(now)
+	if limits.MaxSchedule == "" {
+		limits.Max = max(limits.Max, p.Events.MaxReplicas(now))
+	}
+	return limits
+}
+
+// scheduledLimits has the highest minimum and the lowest maximum of the open schedules, and where those cross, the maximum.
+func (p *Policy) scheduledLimits(now time.Time) Limits {
 	limits := Limits{Min: p.Min, Max: p.Max}
 	if len(p.schedules) == 0 {
 		return limits
@@ -63,7 +72,7 @@ func (p *Policy) compileSchedules(specs []v1alpha1.Schedule, path *field.Path) {
 			p.ScheduleErr = cmp.Or(p.ScheduleErr, err)
 			continue
 		}
-		p.schedules = append(p.schedules, compiled)
+		p.schedules, p.lastLimits = append(p.schedules, compiled), new(atomic.Pointer[minuteLimits])
 	}
 }
 

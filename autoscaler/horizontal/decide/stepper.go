@@ -109,6 +109,7 @@ func (s *Stepper) Decide(o Observation, now time.Time) Decision {
 	if s.objective != nil {
 		o.forecast = s.stepObjective(&o, now)
 	}
+	o.event = s.stepEvent(&o, now)
 	d := decide(s.policy, o, &s.history, now)
 	s.history.record(s.policy, &d)
 	if s.objective != nil && o.Readings != nil {

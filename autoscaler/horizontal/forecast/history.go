@@ -166,6 +166,9 @@ func (m *Model) Seed(past Past) {
 			m.history.add(past.Start.Add(time.Duration(i)*time.Minute), load, m.config.Location)
 		}
 	}
+	for _, e := range m.events {
+		m.history.forget(e)
+	}
 	for _, shortage := range m.ledger.Shortages {
 		m.history.raise(shortage)
 	}

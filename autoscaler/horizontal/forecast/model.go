@@ -21,6 +21,7 @@ import (
 	"math/bits"
 	"time"
 
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/latency"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/queue"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/saturation"
@@ -89,9 +90,11 @@ const (
 	OffTrack
 	// FitFailed means that the history gave no usable forecast.
 	FitFailed
+	// DuringEvent means that the load is announced to be unlike the history.
+	DuringEvent
 )
 
-var stateNames = [...]string{"TooLittleHistory", "Forecasting", "RecentGap", "UnexpectedZero", "OffTrack", "FitFailed"}
+var stateNames = [...]string{"TooLittleHistory", "Forecasting", "RecentGap", "UnexpectedZero", "OffTrack", "FitFailed", "DuringEvent"}
 
 func (s State) String() string { return stateNames[s] }
 
@@ -136,6 +139,7 @@ type Model struct {
 	config  Config
 	history history
 	ledger  ledger
+	events  event.List
 	// carried is an earlier model's fit, until this one has adopted any.
 	fit, carried *Fit
 	// fitStarted is when the last job was handed out, and fitConfig the settings that it had.
@@ -175,6 +179,9 @@ func (m *Model) Step(now time.Time, r Reading) Plan {
 	if demand := m.estimateDemand(); m.history.add(now, demand, m.config.Location) {
 		m.closeMinute(now)
 		m.countMiss(demand)
+		if m.isInEvent(now) {
+			m.history.loads[len(m.history.loads)-1] = unknown
+		}
 		m.replan(demand)
 	} else if ceilingFell {
 		m.replan(m.sampled)
@@ -219,6 +226,8 @@ func (m *Model) replan(load float64) {
 
 func (m *Model) state() State {
 	switch {
+	case m.history.latest() == unknown && m.isInEvent(m.NextMinute().Add(-time.Minute/2)):
+		return DuringEvent
 	case m.fit == nil:
 		return TooLittleHistory
 	case !m.fit.usable:

@@ -14,8 +14,8 @@ const (
 	probeStep = 0.15
 	// That ends once the latest arrivals are surge times their mean.
 	surge = 1.5
-	// With no forecast, arrivals of plainHeadroom times the present ones are allowed for.
-	plainHeadroom = 1.25
+	// PlainHeadroom times the present arrivals are allowed for while there is no forecast.
+	PlainHeadroom = 1.25
 	// restSpan is how long the lowest wait is remembered.
 	restSpan = 1800
 )
@@ -194,7 +194,7 @@ func (l *Learner) Order(v *Verdict, high float64, s Settings) {
 	r := &l.reading
 	s.scrape = l.scrapes.interval
 	if v.High = high; high < 0 {
-		v.High = plainHeadroom * v.Arrivals
+		v.High = PlainHeadroom * v.Arrivals
 	}
 	switch {
 	case l.Rate == 0 && (r.Backlog > 0 || v.High > 0):

@@ -32,6 +32,7 @@ func build(previous *v1alpha1.AutoscalerStatus, o *Outcome, now time.Time) *v1al
 	if o.Policy != nil {
 		limits := o.Policy.LimitsAt(now)
 		status.MinReplicas, status.MaxReplicas = &limits.Min, &limits.Max
+		status.Event = o.Policy.EventStatus(o.Decision, now)
 		status.Targets = o.Policy.Targets(o.Decision)
 	}
 	if o.Target != nil {

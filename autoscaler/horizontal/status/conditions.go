@@ -114,7 +114,7 @@ func scheduleMessage(o *Outcome) string {
 	if o.Policy == nil || o.Policy.ScheduleErr == nil {
 		return ""
 	}
-	return fmt.Sprintf("scaling goes on without this schedule: %v", o.Policy.ScheduleErr)
+	return fmt.Sprintf("scaling goes on without this: %v", o.Policy.ScheduleErr)
 }
 
 func unschedulableMessage(o *Outcome) string {

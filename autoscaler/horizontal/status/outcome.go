@@ -107,6 +107,9 @@ func (o *Outcome) hashes() hashes {
 		maphash.WriteComparable(&decision, o.Target.Replicas)
 	}
 	if d := o.Decision; d != nil {
+		if e := o.Policy.EventStatus(d, d.Time); e != nil {
+			maphash.WriteComparable(&decision, *e)
+		}
 		maphash.WriteComparable(&decision, d.Limits)
 		maphash.WriteComparable(&decision, d.Hold)
 		maphash.WriteComparable(&decision, [4]int64{int64(d.Desired), int64(d.Winner), d.ScaleDownAt.Unix(), d.ZeroAt.Unix()})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/podmodel"
 	"github.com/bellows-k8s/bellows/autoscaler/podsize"
 	"github.com/bellows-k8s/bellows/autoscaler/vertical/size"
@@ -48,7 +49,8 @@ type loop struct {
 	// keepsOldLimit is a node that does not raise the cgroup of a pod that crash-loops.
 	keepsOldLimit bool
 	// quota, if set, is the most memory that all pods may request.
-	quota int64
+	quota  int64
+	events event.List
 	// onResize, if set, sees each resize before it is applied.
 	onResize func(*loopPod, podsize.Container)
 
@@ -231,7 +233,7 @@ func memoryQuota(hard, used int64) podsize.Quota {
 }
 
 func (l *loop) pass() {
-	workload, requested := &cluster.Workload{}, int64(0)
+	workload, requested := &cluster.Workload{Events: l.events}, int64(0)
 	for _, pod := range l.pods {
 		workload.Pods = append(workload.Pods, pod.Pod)
 		requested += pod.has().Requests[podsize.Memory]

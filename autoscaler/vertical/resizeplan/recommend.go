@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/podsize"
 	"github.com/bellows-k8s/bellows/autoscaler/vertical/size"
 )
@@ -65,6 +66,9 @@ func (p *planner) recommend(names []string) {
 		neighbours := p.findNeighbours(c)
 		p.followTemplates(c)
 		p.takeUsage(c)
+		if ended := p.Workload.Events.Ended(p.Now); len(ended) > 0 {
+			c.usage.History = c.usage.Levelled(ended.Covers)
+		}
 		p.followKills(c)
 		p.followPressure(c)
 		why := append(p.advise(c), neighbours...)
@@ -110,6 +114,10 @@ func (p *planner) advise(c *container) (why reasons) {
 			p.keepWithinCeiling(c, r, &why)
 			p.keepAboveFloors(c, r, &why)
 		}
+	}
+	if e := p.Workload.Events.On(p.Now, event.Margin); e != nil {
+		c.growOnly = c.policy.Sized
+		why.add("nothing is lowered until the event %s ends", e.Name)
 	}
 	p.findOwnSizes(c)
 	if len(c.known.PodsDiffer) > 0 {

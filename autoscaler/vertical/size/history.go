@@ -50,6 +50,26 @@ func (h History) From(start time.Time) History {
 	return h
 }
 
+// Levelled returns a history in which some unusual times have no more than the others did. A gap in their place would ask for nothing.
+func (h History) Levelled(isUnusual func(time.Time) bool) History {
+	usual := h
+	usual.CPU, usual.Memory = slices.Clone(h.CPU), slices.Clone(h.Memory)
+	var steps []int
+	for i := range h.CPU {
+		if isUnusual(h.timeOf(i)) || isUnusual(h.timeOf(i+1)) {
+			steps, usual.CPU[i], usual.Memory[i] = append(steps, i), float32(math.NaN()), float32(math.NaN())
+		}
+	}
+	if len(steps) == 0 || !usual.IsEnough() {
+		return h
+	}
+	high := UseOf(usual).High
+	for _, i := range steps {
+		usual.CPU[i], usual.Memory[i] = min(h.CPU[i], float32(high.CPU)), min(h.Memory[i], float32(high.Memory))
+	}
+	return usual
+}
+
 // timeOf returns when a step begins.
 func (h History) timeOf(step int) time.Time { return h.End.Add(-time.Duration(len(h.CPU)-step) * Step) }
 

@@ -274,6 +274,66 @@ spec:
                 required:
                 - query
                 type: object
+              events:
+                description: events are times of unusual load. Where they overlap,
+                  the highest factor applies.
+                items:
+                  description: Event is a time of unusual load, such as a sale. Nothing
+                    is learned from it, and no pod shrinks during it.
+                  properties:
+                    end:
+                      description: end is when the load is usual again.
+                      maxLength: 40
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a time with seconds and a time zone, such
+                          as 2027-11-26T06:00:00Z or 2027-11-26T07:00:00+01:00
+                        rule: self.matches(r'^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d([.]\d+)?(Z|[+-]\d\d:\d\d)$')
+                    factor:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: factor is how many times the usual load to have
+                        pods for, such as 3 or "1.5". Without it the time is only
+                        left out of what is learned.
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: must be a number from 1 to 100
+                        rule: double(self) >= 1.0 && double(self) <= 100.0
+                    maxReplicas:
+                      description: maxReplicas raises the maximum from an hour before
+                        the start until an hour after the end.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    name:
+                      description: name identifies the event in status.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    start:
+                      description: start is when the pods must be ready.
+                      maxLength: 40
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a time with seconds and a time zone, such
+                          as 2027-11-26T06:00:00Z or 2027-11-26T07:00:00+01:00
+                        rule: self.matches(r'^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d([.]\d+)?(Z|[+-]\d\d:\d\d)$')
+                  required:
+                  - end
+                  - name
+                  - start
+                  type: object
+                  x-kubernetes-validations:
+                  - message: end must be after start
+                    rule: timestamp(self.end) > timestamp(self.start)
+                  - message: an event may last up to 31 days
+                    rule: timestamp(self.end) - timestamp(self.start) <= duration('744h')
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               fallback:
                 description: fallback is a floor that applies while any metric fails.
                 properties:
@@ -1744,6 +1804,29 @@ spec:
                   as last calculated by the autoscaler.
                 format: int32
                 type: integer
+              event:
+                description: event is the one that is on, or else the next.
+                properties:
+                  end:
+                    format: date-time
+                    type: string
+                  name:
+                    description: name has a FleetPolicy's name and a slash before
+                      it, if the event is from one.
+                    type: string
+                  replicas:
+                    description: replicas is the fewest that it keeps now. It is unset
+                      until its pods are ordered.
+                    format: int32
+                    type: integer
+                  start:
+                    format: date-time
+                    type: string
+                required:
+                - end
+                - name
+                - start
+                type: object
               fleetPolicy:
                 description: fleetPolicy is the one that holds this object back, if
                   any does.
@@ -1765,6 +1848,19 @@ spec:
                 description: history lets a restarted or newly elected loop keep the
                   windows and rate budgets.
                 properties:
+                  beforeEvent:
+                    description: beforeEvent is the count that an event's factor multiplies.
+                    properties:
+                      replicas:
+                        format: int32
+                        type: integer
+                      time:
+                        format: date-time
+                        type: string
+                    required:
+                    - replicas
+                    - time
+                    type: object
                   blindSince:
                     description: blindSince is when the scale-down window stopped
                       running for want of metrics.
@@ -1922,7 +2018,8 @@ spec:
                   nobody holds that Lease, this status is not kept current.
                 type: string
               maxReplicas:
-                description: maxReplicas is the maximum in force, schedules included.
+                description: maxReplicas is the maximum in force, schedules and events
+                  included.
                 format: int32
                 type: integer
               minReplicas:

@@ -18,7 +18,7 @@ import (
 
 const (
 	maxCheckedBytes = 256 << 20
-	scalerKinds     = "(HorizontalPodAutoscaler|Autoscaler|Resizer|VerticalPodAutoscaler|ScaledObject|ScaledJob)(List)?"
+	scalerKinds     = "(HorizontalPodAutoscaler|Autoscaler|Resizer|FleetPolicy|NodeReserve|VerticalPodAutoscaler|ScaledObject|ScaledJob)(List)?"
 )
 
 // These tell which checks a file is for, even if it does not parse.

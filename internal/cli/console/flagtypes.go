@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 )
 
 // Amount is a positive number, written as one or as a quantity such as 500m.
@@ -54,3 +56,21 @@ func (s *Share) Set(text string) error {
 	*s = Share(value / 100)
 	return nil
 }
+
+// Factor is how many times the usual load an event has.
+type Factor float64
+
+// Set takes 3 or 3x.
+func (f *Factor) Set(text string) error {
+	factor, err := strconv.ParseFloat(strings.TrimRight(text, "xX"), 64)
+	if err != nil || !(factor >= 1 && factor <= event.HighestFactor) {
+		return errors.New("must be a number from 1 to 100")
+	}
+	*f = Factor(factor)
+	return nil
+}
+
+func (f *Factor) String() string { return strconv.FormatFloat(float64(*f), 'g', -1, 64) }
+
+// Type names it in the usage.
+func (*Factor) Type() string { return "number" }

@@ -72,6 +72,8 @@ func (c *checker) read(file File) {
 				c.addScaler(p)
 			case o.kind == v1alpha1.ResizerKind:
 				c.addResizer(p)
+			case o.kind == v1alpha1.FleetPolicyKind:
+				c.addClusterObject(p, checkFleetPolicy)
 			case o.isKEDAs():
 				c.addScaledObject(p)
 			case o.kind == vpaKind:

@@ -45,7 +45,8 @@ func (o *object) isAutoscaler() bool {
 	// Other projects have a kind named Autoscaler too.
 	group, _, _ := strings.Cut(o.version, "/")
 	isOurs := group == v1alpha1.GroupVersion.Group || (group == "autoscaling" && o.kind != "Scale")
-	isOtherKind := o.kind == v1alpha1.ResizerKind || o.kind == v1alpha1.MetricRuleKind || strings.HasSuffix(string(o.kind), "List")
+	isOtherKind := o.kind == v1alpha1.ResizerKind || o.kind == v1alpha1.MetricRuleKind || clusterSchemas[o.kind] != nil ||
+		strings.HasSuffix(string(o.kind), "List")
 	return o.kind == HPA || (isOurs && !isOtherKind)
 }
 

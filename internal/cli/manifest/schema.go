@@ -31,6 +31,8 @@ var (
 	autoscalerSchema = schemaOf(v1alpha1.Resource)
 	resizerSchema    = schemaOf(v1alpha1.ResizerResource)
 	metricRuleSchema = schemaOf(v1alpha1.MetricRuleResource)
+	// clusterSchemas are those of the kinds that have no namespace.
+	clusterSchemas = map[Kind]lazySchema{v1alpha1.FleetPolicyKind: schemaOf(v1alpha1.FleetPolicyResource)}
 )
 
 // lazySchema is compiled on first use, which the server never makes.

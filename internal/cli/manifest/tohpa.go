@@ -30,6 +30,7 @@ var withoutField = map[string]string{
 	"syncPeriod": "an HPA decides every 15 s",
 	"fallback":   "while a metric fails, an HPA keeps the count that it has",
 	"schedules":  "an HPA has the same limits at all times",
+	"events":     "an HPA orders no pods ahead of an event, and keeps its own maximum",
 	"warmUp":     "an HPA counts a pod's samples once it is Ready",
 	"zero":       "an HPA leaves a workload at zero, and has no activation or cooldown",
 	"objective":  "an HPA follows the metrics' targets, with no forecast",

@@ -67,7 +67,7 @@ func NewResumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume (NAME | (-A | -n NAMESPACE) [-l SELECTOR])",
 		Short: "Undo a pause",
-		Long:  "Resume deletes a FleetPolicy: the one of that name, or the one that pause wrote for the same flags. It names any that are left.",
+		Long:  "Resume deletes a FleetPolicy: the one of that name, or the one that pause wrote for the same flags. One with events only loses its mode.",
 		Example: `  bellows resume -A
   bellows resume trial`,
 		Args: cobra.MaximumNArgs(1), RunE: o.Resume,
@@ -127,6 +127,10 @@ func (o *Options) Pause(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	// A pause must work for a caller who may only write.
+	if hasEvents, _ := s.hasEvents(cmd.Context()); hasEvents {
+		return fmt.Errorf("FleetPolicy %s has events, whose selectors this would change; give the pause another name", s.policy.Name)
+	}
 	s.policy.Spec.Mode = mode
 	// The API's types always marshal.
 	data, _ := json.Marshal(s.policy)
@@ -180,7 +184,29 @@ func (s *scope) count(ctx context.Context) (selected, held int, _ error) {
 	return selected, held, nil
 }
 
-// Resume deletes the policy, and names those that are left.
+func (s *scope) hasEvents(ctx context.Context) (bool, error) {
+	stored, err := s.policies.Get(ctx, s.policy.Name, metav1.GetOptions{})
+	if err != nil {
+		return false, err
+	}
+	events, _, _ := unstructured.NestedSlice(stored.Object, "spec", "events")
+	return len(events) > 0, nil
+}
+
+// lift deletes the policy, or only its mode if it has events.
+func (s *scope) lift(ctx context.Context) (outcome string, err error) {
+	hasEvents, err := s.hasEvents(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !hasEvents {
+		return "is deleted", s.policies.Delete(ctx, s.policy.Name, metav1.DeleteOptions{})
+	}
+	_, err = s.policies.Patch(ctx, s.policy.Name, types.MergePatchType, []byte(`{"spec": {"mode": null}}`), metav1.PatchOptions{})
+	return "has no mode now, and keeps its events", err
+}
+
+// Resume lifts the policy, and names those that still hold anything back.
 func (o *Options) Resume(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 && !o.hasScope() {
 		return fmt.Errorf("name a FleetPolicy, or %w", errNoScope)
@@ -190,22 +216,24 @@ func (o *Options) Resume(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	out := cmd.OutOrStdout()
-	switch err = s.policies.Delete(cmd.Context(), s.policy.Name, metav1.DeleteOptions{}); {
+	outcome, err := s.lift(cmd.Context())
+	switch {
 	case apierrors.IsNotFound(err):
 		fmt.Fprintf(out, "There is no FleetPolicy %s, so nothing was resumed.\n", s.policy.Name)
 		err = console.ErrNegative
 	case err != nil:
 		return err
 	default:
-		fmt.Fprintf(out, "FleetPolicy %s is deleted.\n", s.policy.Name)
+		fmt.Fprintf(out, "FleetPolicy %s %s.\n", s.policy.Name, outcome)
 	}
 	left, listErr := s.policies.List(cmd.Context(), metav1.ListOptions{})
 	if listErr != nil {
 		return fmt.Errorf("cannot list the policies that are left: %w", listErr)
 	}
 	for _, policy := range left.Items {
-		mode, _, _ := unstructured.NestedString(policy.Object, "spec", "mode")
-		fmt.Fprintf(out, "FleetPolicy %s still has the mode %s.\n", policy.GetName(), mode)
+		if mode, _, _ := unstructured.NestedString(policy.Object, "spec", "mode"); mode != "" {
+			fmt.Fprintf(out, "FleetPolicy %s still has the mode %s.\n", policy.GetName(), mode)
+		}
 	}
 	return err
 }

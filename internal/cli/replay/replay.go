@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
@@ -62,7 +63,7 @@ func (r *replay) run(ctx context.Context) (Figures, error) {
 		start          = r.trace.start.UnixNano()
 		readings       = make([]decide.Reading, len(r.policy.Metrics))
 		load           = &readings[len(readings)-1]
-		decidedOn      decide.Reading
+		decidedOn      = make([]decide.Reading, len(readings))
 		d              decide.Decision
 		readyThen      int32
 		standsUntil    time.Duration
@@ -80,11 +81,13 @@ func (r *replay) run(ctx context.Context) (Figures, error) {
 			readings[r.policy.Objective.Backlog] = decide.Reading{Value: whole(1000 * math.Round(w.backlog.scraped)), Err: load.Err}
 		}
 		clock := time.Unix(0, start+int64(now))
-		if now >= standsUntil || *load != decidedOn || w.ready != readyThen {
+		w.model.readOthers(readings, clock, w.replicas)
+		if now >= standsUntil || !slices.Equal(readings, decidedOn) || w.ready != readyThen {
 			d = r.stepper.Decide(decide.Observation{
 				Replicas: w.replicas, Readings: readings, Ready: w.ready, Startup: w.model.Startup, Window: w.model.RateWindow,
 			}, clock)
-			decidedOn, readyThen, standsUntil = *load, w.ready, r.standsUntil(&d, now)
+			copy(decidedOn, readings)
+			readyThen, standsUntil = w.ready, r.standsUntil(&d, now)
 			if r.policy.Objective != nil {
 				standsUntil = min(standsUntil, r.followObjective(&d))
 			}
@@ -116,9 +119,10 @@ func (r *replay) standsUntil(d *decide.Decision, now time.Duration) time.Duratio
 	if !d.ScaleDownAt.IsZero() {
 		until = time.Duration(d.ScaleDownAt.UnixNano() - r.trace.start.UnixNano())
 	}
-	if r.scheduled {
+	if r.scheduled || len(r.policy.Events) > 0 {
 		until = min(until, now+untilNextMinute(d.Time))
-	} else if len(r.timetable) > 0 {
+	}
+	if len(r.timetable) > 0 {
 		until = min(until, r.timetable[0].at)
 	}
 	return until

@@ -17,6 +17,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/latency"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/queue"
@@ -54,6 +55,10 @@ type Model struct {
 	// Metric is the name, or position from 1, of the metric that the trace is of. If empty, it is
 	// the first that can be modelled.
 	Metric string
+	// Others are replayed beside that metric. Any further ones are left out.
+	Others []OtherMetric
+	// rehearsed is the event whose load the trace has been given, if any.
+	rehearsed event.Event
 	// NotBacklog says that the metric is demand, whatever its name suggests.
 	NotBacklog bool
 	// ScoreFrom leaves the start of a trace out of a run's figures, as for an objective to learn from.
@@ -155,7 +160,7 @@ func (s *Scenario) chooseMetric(metrics []decide.Metric) error {
 	case !dividesAmongPods(&s.metric):
 		return fmt.Errorf("cannot model %q: its target is a Value, as for a latency, and a trace cannot tell how that "+
 			"would change with more pods; only Pods and Resource metrics and AverageValue targets divide among pods", &s.metric)
-	case s.SoundsLikeLatency():
+	case SoundsLikeLatency(&s.metric):
 		s.notes = append(s.notes, fmt.Sprintf("%s is treated as load that divides among pods. If it is a latency, these figures mean nothing.", &s.metric))
 	}
 	var others []string
@@ -172,8 +177,8 @@ func (s *Scenario) chooseMetric(metrics []decide.Metric) error {
 }
 
 // SoundsLikeLatency reports whether the name of a metric with a target suggests a latency, which does not divide among pods.
-func (s *Scenario) SoundsLikeLatency() bool {
-	return !s.metric.IsLatency() && soundsLikeLatency.MatchString(s.metric.Name)
+func SoundsLikeLatency(m *decide.Metric) bool {
+	return !m.IsLatency() && soundsLikeLatency.MatchString(m.Name)
 }
 
 func dividesAmongPods(m *decide.Metric) bool { return m.TargetType != autoscalingv2.ValueMetricType }
@@ -267,6 +272,11 @@ func (s *Scenario) compile(spec *v1alpha1.AutoscalerSpec, period time.Duration) 
 	case len(spec.Metrics) > 0 && !s.metric.IsOfObjective:
 		narrowed.Metrics = spec.Metrics[s.index : s.index+1]
 	}
+	var others []autoscalingv2.MetricSpec
+	for _, other := range s.model.Others {
+		others = append(others, other.spec())
+	}
+	narrowed.Metrics = append(others, narrowed.Metrics...)
 	if s.needsPods() {
 		narrowed.MinReplicas = new(max(1, ptr.Deref(spec.MinReplicas, 1)))
 	}
@@ -279,7 +289,9 @@ func (s *Scenario) compile(spec *v1alpha1.AutoscalerSpec, period time.Duration) 
 	}
 	if spec.Objective != nil {
 		narrowed.Objective = spec.Objective.DeepCopy()
-		narrowed.Objective.Metric = ""
+		if narrowed.Objective.Metric = ""; !spec.HasOwnMetrics() {
+			narrowed.Objective.Metric = s.metric.String()
+		}
 	}
 	if period > 0 {
 		narrowed.SyncPeriod = nil

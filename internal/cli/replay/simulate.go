@@ -84,6 +84,8 @@ type Result struct {
 	InitialReplicas int32    `json:"initialReplicas"`
 	// Events are the first 100,000 scale events.
 	Events []Event `json:"events"`
+	// Rehearsals are of the announced events that come after the trace.
+	Rehearsals []*Rehearsal `json:"rehearsals,omitempty"`
 	// Charts has the whole run and, for a long one, a close-up of its worst overload or else its peak.
 	Charts []*Chart `json:"-"`
 }

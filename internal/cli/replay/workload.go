@@ -60,8 +60,9 @@ type workload struct {
 	charts []*Chart
 	// expected is an objective's forecast, or NaN.
 	expected float64
-	// scoreFrom is when the score starts.
-	scoreFrom time.Duration
+	// scoreFrom is when the score starts, and readyAtScore the pods that served then.
+	scoreFrom    time.Duration
+	readyAtScore int32
 
 	replicaSeconds, demanded, unserved float64
 	overloaded                         time.Duration
@@ -81,6 +82,7 @@ func (w *workload) advance(to time.Duration) {
 		w.now = until
 		if until == w.scoreFrom {
 			w.replicaSeconds, w.demanded, w.unserved, w.overloaded, w.peak = 0, 0, 0, 0, w.replicas
+			w.readyAtScore = w.ready
 		}
 		if until == w.ahead[0].end && len(w.ahead) > 1 {
 			w.ahead = w.ahead[1:]

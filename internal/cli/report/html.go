@@ -25,9 +25,10 @@ var (
 )
 
 var pageFunctions = template.FuncMap{
-	"clock": func(t time.Time) string { return t.Format(time.DateTime) },
-	"short": func(x float64) string { return significant(x, 5) },
-	"flip":  func(x float64) float64 { return plotHeight - x },
+	"clock":     func(t time.Time) string { return t.Format(time.DateTime) },
+	"short":     func(x float64) string { return significant(x, 5) },
+	"rehearsal": describeRehearsal,
+	"flip":      func(x float64) float64 { return plotHeight - x },
 }
 
 // FillPage writes a page from its template, which may use the templates "head" and "plot".
@@ -40,6 +41,7 @@ func FillPage[T any](w io.Writer, source string, data T) error {
 var ruleWords = map[string]string{
 	"Metric":              "as far as the metric asked",
 	"Objective":           "as far as the objective asked",
+	"Event":               "to an event's floor",
 	"Fallback":            "to the fallback's floor",
 	"ScaleUpStabilized":   "as far as the scale-up window allowed",
 	"ScaleDownStabilized": "as far as the scale-down window allowed",

@@ -18,8 +18,25 @@ const lineWidth = 100
 // Text writes a run's table and a small chart.
 func Text(w io.Writer, r *replay.Result) error {
 	lines := Wrap(fmt.Sprintf("%s on %s, target %s: %s", r.Setup.Name, r.Setup.Metric, r.Setup.Target, describeRun(r)))
-	lines = slices.Concat(lines, describeModel(r.Setup), []string{""}, Table(comparison(r)), []string{""}, textChart(r.Charts[0]), notes(r.Notes))
+	lines = slices.Concat(lines, describeModel(r.Setup), []string{""}, Table(comparison(r)), []string{""}, textChart(r.Charts[0]))
+	for _, rehearsal := range r.Rehearsals {
+		lines = slices.Concat(lines, []string{""}, Wrap(describeRehearsal(rehearsal)))
+	}
+	lines = append(lines, notes(r.Notes)...)
 	return WriteLines(w, "", lines)
+}
+
+func describeRehearsal(r *replay.Rehearsal) string {
+	text := fmt.Sprintf("The event %s, at %g times the busiest day's load, takes %d pods", r.Event, r.Factor, r.Pods)
+	if r.CPUCores > 0 && r.MemoryGiB > 0 {
+		text += fmt.Sprintf(", %.4g cores and %.4g GiB.", r.CPUCores, r.MemoryGiB)
+	} else {
+		text += ". For cores and GiB, put the workload with its requests in the same file."
+	}
+	if r.Pods > r.MaxReplicas {
+		text += fmt.Sprintf(" That is ABOVE THE MAXIMUM of %d.", r.MaxReplicas)
+	}
+	return text + fmt.Sprintf(" %d are ready at its start, and %s of its demand goes unserved.", r.ReadyAtStart, Percent(r.UnservedShare))
 }
 
 func WriteLines(w io.Writer, prefix string, lines []string) error {

@@ -155,3 +155,20 @@ func TestNothingIsCountedTwice(t *testing.T) {
 	assert.Contains(t, w.Manifest, "kind: Resizer")
 	assert.Contains(t, w.Manifest, "minAllowed:")
 }
+
+func TestADryRunIsShownBesideWhatRan(t *testing.T) {
+	const decided = `bellows_autoscaler_desired_replicas{namespace="shop",name="web",kind="Autoscaler"} `
+	report := reviewCase{
+		Cluster: clitest.Cluster{Objects: []string{`{kind: Autoscaler, metadata: {name: web},
+			spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 40, metrics: [` + onLoad + `]},
+			status: {state: DryRun, fleetPolicy: {name: trial, mode: DryRun}, conditions: [{type: AbleToScale, status: "False", reason: DryRun}]}}`}},
+		Ran: []string{"10 every 1m since 26h"}, Series: []string{decided + "10 every 1m since 120m until 61m", decided + "14 every 1m since 60m"},
+	}.run(t)
+	i := slices.IndexFunc(report.Workloads, func(w reviewer.Workload) bool { return w.Kind == "Autoscaler" })
+	dryRun := report.Workloads[i].DryRun
+	require.NotNil(t, dryRun, report.Workloads[i].Missing)
+	assert.Empty(t, report.Workloads[i].Findings)
+	assert.InDelta(t, 12, dryRun.MeanReplicas, 0.1)
+	assert.InDelta(t, 0.5, dryRun.SameShare, 0.02)
+	assert.Equal(t, []string{"autoscaler/web in shop: 12.0 pods where 10.0 ran"}, describeDryRun(report.Workloads).Items)
+}

@@ -17,6 +17,7 @@ type reviewPage struct {
 	Summary, Legend string
 	Warnings        []string
 	Header          []string
+	Fleet           []paragraph
 	Workloads       []reviewSection
 }
 
@@ -31,7 +32,7 @@ type reviewSection struct {
 
 // writeHTML writes a review as one page that needs no script and no network.
 func writeHTML(out io.Writer, r *reviewer.Report) error {
-	p := reviewPage{Summary: reviewSummary(r), Legend: reviewLegend, Warnings: r.Warnings, Header: reviewHeader(r)}
+	p := reviewPage{Summary: reviewSummary(r), Legend: reviewLegend, Warnings: r.Warnings, Header: reviewHeader(r), Fleet: paragraphsOn(r)}
 	if len(r.Workloads) == 0 {
 		p.Summary = noWorkloads
 	}
@@ -59,5 +60,6 @@ func plotOfCounts(r *reviewer.Report, c *reviewer.Chart) *report.Plot {
 	return report.LinePlot("Replicas", r.Start, r.End,
 		report.Line{Name: "What ran", Class: "ran", Values: c.Ran},
 		report.Line{Name: "Replay of the present settings", Class: "replay", Values: c.Replay},
-		report.Line{Name: "With an objective", Class: "objective", Values: c.Objective})
+		report.Line{Name: "With an objective", Class: "objective", Values: c.Objective},
+		report.Line{Name: "What Bellows decided in its dry run", Class: "dry-run", Values: c.DryRun})
 }

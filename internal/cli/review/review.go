@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/adapter"
+	"github.com/bellows-k8s/bellows/autoscaler/vertical/size"
 	"github.com/bellows-k8s/bellows/internal/cli/backend"
 	"github.com/bellows-k8s/bellows/internal/cli/console"
 	"github.com/bellows-k8s/bellows/internal/cli/lookup"
@@ -53,10 +54,11 @@ func NewCommand() *cobra.Command {
 	o := Options{since: model.Duration(defaultReview), review: reviewer.Options{MaxUnserved: 0.001, Latency: 250 * time.Millisecond, LatencyShare: 0.99}}
 	cmd := &cobra.Command{
 		Use:   "review [-n NAMESPACE | -A]",
-		Short: "Find what is badly set in a cluster's autoscalers, and what could be saved",
-		Long: `Review looks at every HPA and Autoscaler. It says what is broken or badly set, compares what ran with a
+		Short: "Find what is badly set in a cluster's workloads, and what could be saved",
+		Long: `Review looks at every workload. It says what is broken or badly set, compares what ran with a
 replay of the present settings, and works out what an objective and right-sized requests would save.
-It claims a saving only where the replay matches what ran, and a pod's capacity is known:
+It shows what Autoscalers in a dry run would have done, and rehearses events against maximums and quotas.
+It claims a saving of pods only where the replay matches what ran, and a pod's capacity is known:
 given, observed, or set by a CPU limit. Where the pods have a latency histogram, it gives the
 capacity that their history supports, and offers a latency objective.
 
@@ -74,7 +76,8 @@ Bellows or prometheus-adapter, unless the flags name others.`,
 	o.kube.Register(cmd, "the namespace (default the kubeconfig's)", "every namespace")
 	o.output.Register(cmd, "text, json, yaml, html, or manifests for what to apply", htmlFormat, manifestsFormat)
 	fs.StringVar(&o.page, "report", "", "also write a web page with charts and manifests to this file")
-	fs.Var(&o.since, "since", "how much history to read, from 1h to 35d")
+	fs.Var(&o.since, "since", "how much history to read, from 1h to 35d; if it is not given, requests go by 14d")
+	fs.Var((*console.Factor)(&o.review.Factor), "factor", "also rehearse a day at this many times the load, as is done for each announced event")
 	fs.StringSliceVar(&o.capacities, "capacity", nil, "the most that one pod serves, as NAME=AMOUNT or NAMESPACE/NAME=AMOUNT; may be repeated")
 	fs.Var((*console.Share)(&o.review.MaxUnserved), "max-unserved", "the share of demand that an objective may leave unserved")
 	fs.StringSliceVar(&o.latencies, "latency", nil, "the threshold of a latency objective, as DURATION, NAME=DURATION or NAMESPACE/NAME=DURATION; may be repeated (default 250ms)")
@@ -149,6 +152,9 @@ func (o *Options) Run(cmd *cobra.Command, _ []string) (err error) {
 	}
 	options := o.review
 	options.Since, options.Now = time.Duration(o.since), time.Now()
+	if options.SizesSince = size.Window; cmd.Flags().Changed("since") {
+		options.SizesSince = options.Since
+	}
 	options.Kube, options.Namespace, err = o.kube.Load()
 	if err != nil {
 		return err

@@ -3,12 +3,13 @@ package review
 import (
 	"cmp"
 	"fmt"
-	"github.com/bellows-k8s/bellows/internal/cli/report"
 	"io"
 	"math"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bellows-k8s/bellows/internal/cli/report"
 
 	"github.com/bellows-k8s/bellows/internal/cli/review/reviewer"
 	"github.com/bellows-k8s/bellows/internal/diag"
@@ -18,8 +19,15 @@ const unknownCell = "-"
 
 // writeText writes the ranked table, and under it what there is to say of each workload.
 func writeText(out io.Writer, r *reviewer.Report) error {
+	var fleet []string
+	for _, p := range paragraphsOn(r) {
+		fleet = slices.Concat(fleet, []string{""}, report.Wrap(p.Text))
+		for _, item := range p.Items {
+			fleet = append(fleet, hanging("  ", item)...)
+		}
+	}
 	if len(r.Workloads) == 0 {
-		return report.WriteLines(out, "", []string{noWorkloads})
+		return report.WriteLines(out, "", append([]string{noWorkloads}, fleet...))
 	}
 	rows := [][]string{reviewHeader(r)}
 	for i := range rows[0] {
@@ -46,11 +54,11 @@ func writeText(out io.Writer, r *reviewer.Report) error {
 	if r.Savings != nil {
 		closing += " -o manifests prints what to apply, and --report FILE draws it."
 	}
-	return report.WriteLines(out, "", slices.Concat(report.Table(rows), details, []string{""}, report.Wrap(closing)))
+	return report.WriteLines(out, "", slices.Concat(report.Table(rows), details, fleet, []string{""}, report.Wrap(closing)))
 }
 
 const (
-	noWorkloads  = "There is no HPA or Autoscaler here. -n picks a namespace, and -A takes all."
+	noWorkloads  = "No workload runs here. -n picks a namespace, and -A takes all."
 	reviewLegend = "Ran, replay and objective are mean replica counts. A negative saving is a cost."
 )
 
@@ -75,6 +83,9 @@ func reviewHeader(r *reviewer.Report) []string {
 	header := []string{"Namespace", "Name", "Findings", "Ran", "Replay", "Objective", "Saves pod-h/day", "Cores", "GiB"}
 	if hasPrices(r) {
 		header = append(header, "Money/month")
+	}
+	if hasDryRun(r) {
+		header = append(header, "Dry run")
 	}
 	return header
 }
@@ -103,6 +114,9 @@ func reviewRow(r *reviewer.Report, w reviewer.Workload) []string {
 		if s.MoneyPerMonth != nil {
 			row[9] = figure(*s.MoneyPerMonth)
 		}
+	}
+	if d := w.DryRun; d != nil {
+		row[len(row)-1] = figure(d.MeanReplicas) + " for " + figure(d.RanMeanReplicas)
 	}
 	return row
 }
@@ -144,6 +158,8 @@ func verdictOn(w reviewer.Workload) (sentences []string) {
 	if s, o := w.Savings, w.Objective; s != nil && s.FromObjective.ReplicaHoursPerDay > 0 {
 		say("An objective would run %s pods in place of %s, and save %s.",
 			figure(o.MeanReplicas), figure(o.RanMeanReplicas), describeAmounts(s.FromObjective))
+		say("When they are busy, its pods would have room for a sudden rise of %.0f%%, in place of %.0f%%. A larger one waits for new pods.",
+			100*o.SurgeShare, 100*o.RanSurgeShare)
 		if w.Capacity == nil {
 			say("By a curve fitted to this history, %s of requests would miss it.", report.Percent(o.UnservedShare))
 		} else {
@@ -160,8 +176,17 @@ func verdictOn(w reviewer.Workload) (sentences []string) {
 			say("By their past use, its pods should request %s.", sizes)
 		}
 	}
-	if len(w.Missing) > 0 {
-		say("No saving is claimed: %s.", strings.Join(w.Missing, "; and "))
+	if d := w.DryRun; d != nil && d.SameShare < 1 {
+		say("In a dry run of %s it decided on %s pods where %s ran, and on %d at most where %d ran. The two were equal for %.0f%% of the time.",
+			report.Duration(d.Seconds), figure(d.MeanReplicas), figure(d.RanMeanReplicas), d.PeakReplicas, d.RanPeakReplicas, 100*d.SameShare)
+	}
+	if why := strings.Join(w.Missing, "; and "); why != "" && w.Savings != nil {
+		say("No saving of pods is claimed: %s.", why)
+	} else if why != "" {
+		say("No saving is claimed: %s.", why)
+	}
+	for _, r := range w.Rehearsals {
+		say("The event %s takes %d pods, %s cores and %s GiB.", r.Event, r.Pods, figure(r.CPUCores), figure(r.MemoryGiB))
 	}
 	return append(sentences, w.Notes...)
 }
@@ -189,7 +214,7 @@ func reviewSummary(r *reviewer.Report) string {
 		if w.Savings != nil {
 			withSavings++
 		}
-		if len(w.Missing) > 0 {
+		if !w.HasAnswer() {
 			unknown++
 		}
 	}

@@ -22,6 +22,12 @@ func (w *workload) advise(past usage.Workload, recent usage.Readings, start time
 	if w.controller.Name != "" {
 		advice.ManagedBy = w.controller.Kind + "/" + w.controller.Name
 	}
+	for _, pod := range w.pods {
+		if isLive(pod) {
+			advice.Pods++
+			advice.HasPodResources = advice.HasPodResources || pod.Unresizable == podmodel.HasPodLevelResources
+		}
+	}
 	if past.Err != nil {
 		advice.Containers, advice.Error = []Container{}, past.Err.Error()
 		return advice
@@ -30,7 +36,7 @@ func (w *workload) advise(past usage.Workload, recent usage.Readings, start time
 		c := Container{Name: present.name, Sidecar: present.sidecar, Request: present.request, Limit: present.limit, Restarts: present.restarts}
 		for _, pod := range w.pods {
 			if own, has := containerOf(pod, present.name); has && isLive(pod) {
-				c.Pods, c.requested = c.Pods+1, c.requested.plus(own.request, 1)
+				c.Pods, c.Requested = c.Pods+1, c.Requested.plus(own.request, 1)
 			}
 		}
 		used, template := past.Containers[present.name], w.asCreated(present)

@@ -20,6 +20,13 @@ type Report struct {
 	Workloads []Workload `json:"workloads"`
 	Totals    Totals     `json:"totals"`
 	Warnings  []string   `json:"warnings,omitempty"`
+	Strays    []Stray    `json:"-"`
+}
+
+// Stray is a running pod that belongs to no workload which can be sized.
+type Stray struct {
+	Namespace, Name, Reason string
+	Request                 Amounts
 }
 
 // Workload is one workload's part of a report.
@@ -31,6 +38,9 @@ type Workload struct {
 	// ManagedBy is the kind and name of the custom resource that owns a built-in workload, where its requests are set.
 	ManagedBy  string      `json:"managedBy,omitempty"`
 	Containers []Container `json:"containers"`
+	// Pods is how many run now. HasPodResources is true if their requests are set for the whole pod.
+	Pods            int  `json:"-"`
+	HasPodResources bool `json:"-"`
 	// Failure is why the history could not be read, and Error says the same.
 	Failure error  `json:"-"`
 	Error   string `json:"error,omitempty"`
@@ -60,8 +70,8 @@ type Container struct {
 	// CPUIsKept and MemoryIsKept are true for a request that stays as it is because an autoscaler divides by it.
 	CPUIsKept, MemoryIsKept bool `json:"-"`
 
-	// requested is the sum over the pods, whose requests differ during a rollout or a resize.
-	requested Amounts
+	// Requested is the sum over the pods, whose requests differ during a rollout or a resize.
+	Requested Amounts `json:"-"`
 }
 
 // Sizing is what follows from a history.
@@ -148,7 +158,7 @@ func (r *Report) sumUp(names promql.UsageNames) {
 			if c.Request.CPUCores == 0 || c.Request.MemoryBytes == 0 {
 				t.WithoutRequest++
 			}
-			t.Request, t.Recommendation = t.Request.plus(c.requested, 1), t.Recommendation.plus(*c.Recommendation, c.Pods-len(c.OwnSizes))
+			t.Request, t.Recommendation = t.Request.plus(c.Requested, 1), t.Recommendation.plus(*c.Recommendation, c.Pods-len(c.OwnSizes))
 			for _, own := range c.OwnSizes {
 				t.Recommendation = t.Recommendation.plus(own, 1)
 			}

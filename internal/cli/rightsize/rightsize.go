@@ -26,7 +26,8 @@ const (
 
 // Options say which workloads to size, and from what.
 type Options struct {
-	Kube  *rest.Config
+	Kube *rest.Config
+	// Usage is nil if there is no history, and only the workloads are wanted.
 	Usage history.UsageSource
 	// Namespace is all of them if empty. Workload is a name, or a kind and a name as in deploy/web; all if empty.
 	Namespace, Workload string
@@ -52,19 +53,16 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	return inv.reportOn(ctx, options, chosen)
 }
 
-// RunFor is Run for the workloads that are wanted.
-func RunFor(ctx context.Context, options Options, isWanted func(namespace, kind, name string) bool) (*Report, error) {
-	inv, err := list(ctx, options.Kube, options.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	return inv.reportOn(ctx, options, slices.DeleteFunc(inv.workloads(), func(w *workload) bool { return !isWanted(w.namespace, w.Kind, w.Name) }))
-}
-
 func (inv *inventory) reportOn(ctx context.Context, options Options, chosen []*workload) (*Report, error) {
 	report := &Report{
 		Start: options.Now.Add(-options.Since).UTC(), End: options.Now.UTC(),
-		Workloads: make([]Workload, len(chosen)), Warnings: inv.warnings,
+		Workloads: make([]Workload, len(chosen)), Warnings: inv.warnings, Strays: inv.strays(),
+	}
+	if options.Usage == nil {
+		for i, w := range chosen {
+			report.Workloads[i] = w.advise(usage.Workload{}, nil, report.Start)
+		}
+		return report, nil
 	}
 	reader, batches := usage.NewReader(options.Usage), inv.batches(chosen)
 	advance := progressOf(options, len(batches))

@@ -114,6 +114,24 @@ func (n *namespaceInventory) workloadOf(ref usage.Ref) (_ podmodel.Owner, ok boo
 	return first, false
 }
 
+// strays returns the live pods that workloads leaves out.
+func (inv *inventory) strays() (all []Stray) {
+	reasons := map[string]string{
+		"Node": "it is a static pod, whose size is in a file on its node",
+		"Pod":  "it has no owner, and does not come again",
+		"Job":  "its Job runs once",
+	}
+	for name, namespace := range inv.namespaces {
+		for ref, pod := range namespace.objects {
+			if owner, isSized := namespace.workloadOf(ref); ref.Kind == "Pod" && !isSized && isLive(pod) {
+				reason := cmp.Or(reasons[owner.Kind], "its owner is gone")
+				all = append(all, Stray{name, ref.Name, reason, amountsOf(pod.Spec.Total().Requests)})
+			}
+		}
+	}
+	return all
+}
+
 // choose keeps the workloads that a name such as web or deploy/web means. A custom resource also means those that it manages.
 func choose(all []*workload, wanted string) ([]*workload, error) {
 	if wanted == "" {

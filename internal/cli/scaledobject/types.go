@@ -6,6 +6,7 @@ package scaledobject
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -95,4 +96,10 @@ func (s *setting) UnmarshalJSON(data []byte) error {
 	}
 	*s = setting(data)
 	return nil
+}
+
+// IsConvertible reports whether Convert can take it.
+func (s *ScaledObject) IsConvertible() bool {
+	isForeign := func(t trigger) bool { return !CanConvert(t.Type) }
+	return len(s.Spec.Triggers) > 0 && len(s.Spec.Advanced.ScalingModifiers) == 0 && !slices.ContainsFunc(s.Spec.Triggers, isForeign)
 }

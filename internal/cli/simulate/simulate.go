@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bellows-k8s/bellows/internal/cli/console"
+	"github.com/bellows-k8s/bellows/internal/cli/manifest"
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
 	"github.com/bellows-k8s/bellows/internal/cli/replayflags"
 	"github.com/bellows-k8s/bellows/internal/cli/report"
@@ -21,7 +22,8 @@ import (
 // Options are the flags of the command.
 type Options struct {
 	replayflags.Flags
-	page string
+	page   string
+	factor console.Factor
 }
 
 // NewCommand returns `bellows simulate`.
@@ -36,7 +38,8 @@ beside the least that could have served the load. An objective is also shown bes
 
 A latency objective is replayed against a curve of latency against load. That is fitted to the
 histogram's history, or given with --capacity. A queue objective is replayed from its arrivals, and
---capacity is the messages a second that one consumer gets through.`,
+--capacity is the messages a second that one consumer gets through.
+Each of spec.events that is still to come is rehearsed on the busiest day of the load.`,
 		Example: `  bellows simulate -f web.yaml --trace load.csv
   bellows simulate -f web.yaml --trace load.csv --capacity 20 --startup 45s --report web.html
   bellows simulate -f web.yaml --prometheus-url http://localhost:9090 --since 7d --config rules.yaml
@@ -60,6 +63,7 @@ histogram's history, or given with --capacity. A queue objective is replayed fro
 	cmd.Flags().Var((*console.Amount)(&o.Model.FullAt), "full-at", "for a latency objective, the load per pod at which all requests miss it (default 1.2 times --capacity)")
 	cmd.Flags().Var((*console.Share)(&o.Model.IdleMissShare), "idle-misses", "for a latency objective, the share of requests that miss it on idle pods")
 	cmd.Flags().Var((*model.Duration)(&o.Model.Rebalance), "rebalance", "for a queue objective, how long a change of the count stops all consumers")
+	cmd.Flags().Var(&o.factor, "factor", "also rehearse a day at this many times the load, as is done for each of spec.events")
 	o.Register(cmd)
 	return cmd
 }
@@ -79,6 +83,18 @@ func (o *Options) Run(cmd *cobra.Command, args []string) error {
 	result, err := in.Scenario.Run(cmd.Context(), in.Trace)
 	if err != nil {
 		return err
+	}
+	events := replay.Coming(in.Scenario.Policy().Events, in.Trace)
+	if o.factor > 0 {
+		events = append(events, replay.DayAt(float64(o.factor)))
+	}
+	for _, e := range events {
+		rehearsal, err := in.Scenario.Rehearse(cmd.Context(), in.Trace, e, in.Entry.Kind == manifest.Autoscaler)
+		if err != nil {
+			result.Notes = append(result.Notes, fmt.Sprintf("The event %s is not rehearsed: %v.", e.Name, err))
+			continue
+		}
+		result.Rehearsals = append(result.Rehearsals, rehearsal)
 	}
 	if err := console.WritePage(o.page, report.HTML, result); err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
@@ -47,8 +48,12 @@ func (l *Lab) installCRD(ctx context.Context, resource string) error {
 	if err := l.Apply(ctx, "", string(crd)); err != nil {
 		return err
 	}
+	return l.awaitResource(ctx, v1alpha1.GroupVersion.WithResource(resource))
+}
+
+func (l *Lab) awaitResource(ctx context.Context, resource schema.GroupVersionResource) error {
 	return l.APIServer.await(ctx, func(ctx context.Context) error {
-		_, err := l.Dynamic.Resource(v1alpha1.GroupVersion.WithResource(resource)).List(ctx, metav1.ListOptions{})
+		_, err := l.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
 		return err
 	})
 }

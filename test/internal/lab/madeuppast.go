@@ -42,6 +42,14 @@ type PastWorkload struct {
 	MissShare func(perPod float64) float64
 	// Hash is that in the pods' names; 7c9d8b6f54 if empty.
 	Hash string
+	// Kind is Deployment if empty.
+	Kind string
+	// HasSidecar adds a container that takes a tenth as much CPU. NeverShrinks is an HPA whose memory target holds the count.
+	HasSidecar, NeverShrinks bool
+	// HasStackLabels gives cAdvisor's series as kube-prometheus-stack stores them, with a row for the whole pod.
+	HasStackLabels bool
+	// KEDAMetric, if set, is the name under which KEDA exports the load.
+	KEDAMetric string
 
 	pods      []pastPod
 	started   int
@@ -99,10 +107,14 @@ func (w *PastWorkload) scrape(at time.Time, add addSample) {
 	}
 	w.proposals = append(w.proposals[max(0, len(w.proposals)-w.Window):], proposal)
 	count := min(max(proposal, min(slices.Max(w.proposals), before), w.Min), w.Max)
+	if w.NeverShrinks {
+		count = max(count, before)
+	}
 
-	const container = `{namespace=%q,pod=%q,container="app"}`
 	for _, gone := range w.pods[min(count, before):] {
-		add(stale, "container_memory_working_set_bytes"+container, w.Namespace, gone.name)
+		for labels := range w.cgroups(gone.name) {
+			add(stale, "container_memory_working_set_bytes%s", labels)
+		}
 	}
 	w.pods = w.pods[:min(count, before)]
 	for i := range w.pods {
@@ -113,19 +125,63 @@ func (w *PastWorkload) scrape(at time.Time, add addSample) {
 		}
 	}
 	for ; len(w.pods) < count; w.started++ {
-		w.pods = append(w.pods, pastPod{name: fmt.Sprintf("%s-%s-%05d", w.Name, cmp.Or(w.Hash, "7c9d8b6f54"), w.started)})
+		name := fmt.Sprintf("%s-%s-%05d", w.Name, cmp.Or(w.Hash, pastHash), w.started)
+		if w.Kind == "StatefulSet" {
+			name = fmt.Sprint(w.Name, "-", len(w.pods))
+		}
+		w.pods = append(w.pods, pastPod{name: name})
 	}
 	for _, pod := range w.pods {
-		add(math.Round(pod.served), "requests_total{namespace=%q,pod=%q}", w.Namespace, pod.name)
-		add(math.Round(pod.served*w.CoresPerRequest*1000)/1000, "container_cpu_usage_seconds_total"+container, w.Namespace, pod.name)
-		add(w.Bytes, "container_memory_working_set_bytes"+container, w.Namespace, pod.name)
+		w.addUsage(pod, add)
 		w.addHistogram(pod, add)
 	}
-	add(load, "%s", w.Demand())
+	w.addTotals(load, count, add)
 	if w.IsAutoscaler {
 		w.export(at, load, proposal, before, add)
-	} else {
-		add(float64(count), "kube_deployment_spec_replicas{namespace=%q,deployment=%q}", w.Namespace, w.Name)
+	}
+}
+
+const pastHash = "7c9d8b6f54"
+
+// cgroups has the labels of each of a pod's rows, and its use as a share of the app's.
+func (w *PastWorkload) cgroups(pod string) map[string]float64 {
+	labelsOf := func(container string) string {
+		labels := fmt.Sprintf("namespace=%q,pod=%q,container=%q", w.Namespace, pod, container)
+		if w.HasStackLabels {
+			labels += `,job="kubelet",service="kube-prometheus-stack-kubelet",endpoint="https-metrics",metrics_path="/metrics/cadvisor",node="node-1"`
+		}
+		return "{" + labels + "}"
+	}
+	shares, whole := map[string]float64{labelsOf("app"): 1}, 1.0
+	if w.HasSidecar {
+		shares[labelsOf(sidecarName)], whole = 0.1, 1.1
+	}
+	if w.HasStackLabels {
+		shares[labelsOf("")] = whole
+	}
+	return shares
+}
+
+func (w *PastWorkload) addUsage(pod pastPod, add addSample) {
+	add(math.Round(pod.served), "requests_total{namespace=%q,pod=%q}", w.Namespace, pod.name)
+	for labels, share := range w.cgroups(pod.name) {
+		add(math.Round(share*pod.served*w.CoresPerRequest*1000)/1000, "container_cpu_usage_seconds_total%s", labels)
+		add(math.Round(share*w.Bytes), "container_memory_working_set_bytes%s", labels)
+	}
+}
+
+func (w *PastWorkload) addTotals(load float64, count int, add addSample) {
+	add(load, "%s", w.Demand())
+	if w.KEDAMetric != "" {
+		add(load, `keda_scaler_metrics_value{namespace="keda",exported_namespace=%q,scaledObject=%q,metric=%q}`, w.Namespace, w.Name, w.KEDAMetric)
+	}
+	series := map[string]string{
+		"":            "kube_deployment_spec_replicas{namespace=%q,deployment=%q}",
+		"StatefulSet": "kube_statefulset_replicas{namespace=%q,statefulset=%q}",
+		"Rollout":     "kube_horizontalpodautoscaler_status_current_replicas{namespace=%q,horizontalpodautoscaler=%q}",
+	}
+	if !w.IsAutoscaler {
+		add(float64(count), series[w.Kind], w.Namespace, w.Name)
 	}
 }
 
@@ -175,34 +231,4 @@ func (w *PastWorkload) export(at time.Time, load float64, proposal, before int, 
 	set(stepped, load/float64(before), "step_value", "")
 	set(stepped, w.Target, "step_target", "")
 	set(stepped, float64(proposal), "step_proposal", "")
-}
-
-// Manifests returns the Deployment, and an HPA or Autoscaler with the given metric.
-func (w *PastWorkload) Manifests(resources, metric string) string {
-	kind := "apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler"
-	if w.IsAutoscaler {
-		kind = "apiVersion: autoscaling.bellows.io/v1alpha1, kind: Autoscaler"
-	}
-	behavior := ""
-	if w.Window != 5 {
-		behavior = fmt.Sprintf(", behavior: {scaleDown: {stabilizationWindowSeconds: %d}}", 60*w.Window)
-	}
-	return fmt.Sprintf(`---
-{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s, namespace: %[2]s}, spec: {replicas: %[3]d, selector: {matchLabels: {app: %[1]s}},
-  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, image: none, resources: %[4]s}]}}}}
----
-{%[5]s, metadata: {name: %[1]s, namespace: %[2]s},
-  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[1]s}, minReplicas: %[6]d, maxReplicas: %[7]d, metrics: [%[8]s]%[9]s}}
-`, w.Name, w.Namespace, max(len(w.pods), w.Min), resources, kind, w.Min, w.Max, metric, behavior)
-}
-
-// OnDemand is a metric for Manifests: the whole load, as an External metric.
-func (w *PastWorkload) OnDemand() string {
-	return fmt.Sprintf(`{type: External, external: {metric: {name: demand, selector: {matchLabels: {app: %s}}},
-  target: {type: AverageValue, averageValue: "%g"}}}`, w.Name, w.Target)
-}
-
-// OnRequests is the same load as a Pods metric.
-func (w *PastWorkload) OnRequests() string {
-	return fmt.Sprintf(`{type: Pods, pods: {metric: {name: requests}, target: {type: AverageValue, averageValue: "%g"}}}`, w.Target)
 }

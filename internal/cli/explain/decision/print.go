@@ -40,6 +40,10 @@ func (r *Report) Print(out io.Writer) {
 	if status.Decision != nil {
 		printDecision(out, status)
 	}
+	if e := status.Event; e != nil {
+		const day = "Mon Jan 2 15:04 MST"
+		fmt.Fprintf(out, "It knows of the event %s, from %s to %s.\n", e.Name, e.Start.Local().Format(day), e.End.Local().Format(day))
+	}
 	printObjective(out, status)
 	printConditions(out, status)
 	printSteps(out, status)

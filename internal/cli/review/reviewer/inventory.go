@@ -4,16 +4,25 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
+	"github.com/bellows-k8s/bellows/autoscaler/fleet"
 	"github.com/bellows-k8s/bellows/internal/cli/audit"
 	"github.com/bellows-k8s/bellows/internal/cli/lookup"
+	"github.com/bellows-k8s/bellows/internal/cli/rightsize"
+	"github.com/bellows-k8s/bellows/internal/cli/scaledobject"
 	"github.com/bellows-k8s/bellows/internal/kube/quantity"
 )
 
@@ -21,6 +30,17 @@ import (
 type subject struct {
 	audit.Scaler
 	namespace string
+	// manifestName is Name, unless another workload has that too.
+	manifestName string
+	labels       labels.Set
+	created      time.Time
+	// keda is the ScaledObject that made an HPA, or nil. isConverted is true once Spec is that one's, as an Autoscaler's.
+	keda        *scaledobject.ScaledObject
+	isConverted bool
+	// sizes is true for one subject of each workload, which is given what smaller requests would save.
+	sizes bool
+	// isRestrained is true if Spec.Mode is from a FleetPolicy.
+	isRestrained bool
 	// owner is the object that made it, or nil.
 	owner   *metav1.OwnerReference
 	specErr error
@@ -34,16 +54,19 @@ type inventory struct {
 	workloads audit.Workloads
 	warnings  []string
 	// lacksSizers is true if Resizers or VPAs could not be listed.
-	lacksSizers bool
+	lacksSizers   bool
+	scaledObjects map[types.NamespacedName]*scaledobject.ScaledObject
+	policies      []*fleet.Policy
 }
 
 // list needs only HPAs to be listed. Any other kind may not be installed.
 func list(ctx context.Context, config *rest.Config, namespace string) (*inventory, error) {
-	inv := &inventory{workloads: audit.Workloads{}}
+	inv := &inventory{workloads: audit.Workloads{}, scaledObjects: map[types.NamespacedName]*scaledobject.ScaledObject{}}
 	for _, source := range []struct {
 		resource schema.GroupVersionResource
 		add      func(object *unstructured.Unstructured)
 	}{
+		{scaledObjects, inv.addScaledObject},
 		{lookup.HPA.Resource, inv.addScaler},
 		{lookup.Autoscaler.Resource, inv.addScaler},
 		{lookup.Resizer.Resource, inv.addResizer},
@@ -58,22 +81,72 @@ func list(ctx context.Context, config *rest.Config, namespace string) (*inventor
 			return nil, fmt.Errorf("listing HPAs: %w", err)
 		case err != nil:
 			inv.warnings = append(inv.warnings, fmt.Sprintf("%s are left out, since they cannot be listed: %v", source.resource.Resource, err))
-			inv.lacksSizers = inv.lacksSizers || source.resource.Resource != v1alpha1.Resource
+			inv.lacksSizers = inv.lacksSizers || source.resource == lookup.Resizer.Resource || source.resource == cluster.VPAs
 		}
 	}
+	// A team may not list these, and then has only its own events rehearsed.
+	policies, _ := lookup.All[*unstructured.Unstructured](ctx, config, lookup.Listing{Resource: v1alpha1.GroupVersion.WithResource(v1alpha1.FleetPolicyResource)})
+	for _, policy := range policies {
+		inv.policies = append(inv.policies, fleet.Decode(policy.GetName(), specOf(policy)))
+	}
+	inv.chooseWhoSizes()
 	return inv, nil
 }
 
+// chooseWhoSizes prefers the subject that sets the count, since its saving of pods and that of requests depend on each other.
+func (inv *inventory) chooseWhoSizes() {
+	chosen := map[audit.Key]*subject{}
+	for _, s := range inv.subjects {
+		if chosen[s.key()] == nil || s.whyNotInCharge() == "" {
+			chosen[s.key()] = s
+		}
+	}
+	for _, s := range chosen {
+		s.sizes = true
+	}
+}
+
+// whyNotInCharge keeps two scalers of one workload from both being given its saving.
+func (s *subject) whyNotInCharge() string {
+	outranks := func(rival *audit.Scaler) bool { return rival.Kind == cluster.HPAKind || s.Kind == v1alpha1.Kind }
+	switch {
+	case !s.Acts():
+		return fmt.Sprintf("its mode is %s, so it does not set the count", s.Spec.Mode)
+	case s.status.State == v1alpha1.StateNotRun:
+		return "no loop runs it, so it does not set the count"
+	case slices.ContainsFunc(s.neighbours.Rivals(&s.Scaler), outranks):
+		return "another autoscaler has the same workload"
+	}
+	return ""
+}
+
+// addUnscaled adds a workload that has no autoscaler.
+func (inv *inventory) addUnscaled(w rightsize.Workload) {
+	target := autoscalingv2.CrossVersionObjectReference{APIVersion: w.APIVersion, Kind: w.Kind, Name: w.Name}
+	s := &subject{namespace: w.Namespace, sizes: true, Scaler: audit.Scaler{Kind: w.Kind, Name: w.Name, Spec: &v1alpha1.AutoscalerSpec{ScaleTargetRef: target}}}
+	s.neighbours, s.manifestName = inv.workloads.At(s.key()), w.Name
+	if slices.ContainsFunc(inv.subjects, func(other *subject) bool { return other.namespace == s.namespace && other.manifestName == w.Name }) {
+		s.manifestName += "-" + strings.ToLower(w.Kind)
+	}
+	inv.subjects = append(inv.subjects, s)
+}
+
 func (inv *inventory) addScaler(object *unstructured.Unstructured) {
-	s := &subject{namespace: object.GetNamespace()}
+	s := &subject{namespace: object.GetNamespace(), labels: object.GetLabels(), created: object.GetCreationTimestamp().Time}
 	if owners := object.GetOwnerReferences(); len(owners) > 0 {
-		s.owner = &owners[0]
+		if s.owner = &owners[0]; s.owner.Kind == scaledobject.Kind {
+			s.keda = inv.scaledObjects[types.NamespacedName{Namespace: s.namespace, Name: s.owner.Name}]
+		}
 	}
 	s.Scaler = audit.Scaler{Kind: object.GetKind(), Name: object.GetName()}
+	s.manifestName = s.Name
 	s.Spec, s.specErr = lookup.SpecOf(object)
 	// A status that cannot be read tells of no fault, and the metrics are then asked directly.
 	if status, err := json.Marshal(object.Object["status"]); err == nil && quantity.Vet(status) == nil {
 		_ = json.Unmarshal(status, &s.status)
+	}
+	if policy := s.status.FleetPolicy; policy != nil && s.Acts() {
+		s.Spec.Mode, s.isRestrained = policy.Mode, true
 	}
 	s.neighbours = inv.workloads.At(s.key())
 	s.neighbours.Scalers = append(s.neighbours.Scalers, &s.Scaler)

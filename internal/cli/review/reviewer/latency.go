@@ -111,6 +111,7 @@ func (w *workload) tryLatency(ctx context.Context) (_ *v1alpha1.AutoscalerSpec, 
 	}
 	o := w.Objective
 	o.RanUnservedShare = w.latency.MissShare
+	o.SurgeShare, o.RanSurgeShare = w.surgeRoom(w.withObjective, w.Latency.Capacity), w.surgeRoom(w.ran, w.Latency.Capacity)
 	if o.UnservedShare > max(bound, o.RanUnservedShare) {
 		w.note("A latency objective is not offered: in a replay %.2g%% of requests missed it.", 100*o.UnservedShare)
 		w.Latency.IsOffered = false

@@ -73,6 +73,7 @@ func (l *live) readTarget(ctx context.Context, w *workload) *cluster.Target {
 	}
 	switch _, isWrongKind := errors.AsType[cluster.NotScalable](err); {
 	case err == nil:
+		w.podsNow = target.Replicas
 		return target
 	case target == nil && (apierrors.IsNotFound(err) || isWrongKind):
 		w.find(diag.Error, diag.MissingTarget, "its target cannot be scaled: "+oneLine(err), "correct spec.scaleTargetRef, or delete the autoscaler")

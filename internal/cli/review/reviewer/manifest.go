@@ -16,13 +16,17 @@ import (
 
 // manifest returns an Autoscaler with the given spec, unless that is nil, and a Resizer if the pods are to be resized.
 func (w *workload) manifest(spec *v1alpha1.AutoscalerSpec, resizes bool) string {
-	meta := metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}
+	meta := metav1.ObjectMeta{Namespace: w.Namespace, Name: w.subject.manifestName}
 	typeOf := func(kind string) metav1.TypeMeta {
 		return metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind}
 	}
 	var documents []string
 	// The API's types always marshal.
 	if spec != nil {
+		spec = spec.DeepCopy()
+		if w.subject.isRestrained {
+			spec.Mode = ""
+		}
 		text, _ := yaml.Marshal(v1alpha1.Autoscaler{TypeMeta: typeOf(v1alpha1.Kind), ObjectMeta: meta, Spec: *spec})
 		documents = append(documents, w.autoscalerComment(spec)+string(text))
 	}
@@ -33,7 +37,7 @@ func (w *workload) manifest(spec *v1alpha1.AutoscalerSpec, resizes bool) string 
 		if len(w.floors) > 0 {
 			comment += "# minAllowed is for the greater load on each pod. Remove it once the objective has run for a week.\n"
 		}
-		isReplaced := func(s audit.Sizer) bool { return s.Kind == v1alpha1.ResizerKind && s.Name == w.Name }
+		isReplaced := func(s audit.Sizer) bool { return s.Kind == v1alpha1.ResizerKind && s.Name == meta.Name }
 		if slices.ContainsFunc(w.subject.neighbours.Sizers, isReplaced) {
 			comment += "# This replaces the Resizer of the same name. Copy any bounds that it has.\n"
 		}
@@ -52,6 +56,8 @@ func (w *workload) howToReplaceHPA() string {
 	switch owner := w.subject.owner; {
 	case owner == nil:
 		return fmt.Sprintf("%s: kubectl delete hpa %s -n %s\n", waits, w.Name, w.Namespace)
+	case w.subject.isConverted:
+		return fmt.Sprintf("%s: kubectl delete scaledobject %s -n %s\n# bellows convert names what else differs from KEDA.\n", waits, owner.Name, w.Namespace)
 	case owner.Kind == scaledobject.Kind:
 		return fmt.Sprintf("# The HPA belongs to the ScaledObject %[1]s, and the metrics that KEDA serves for it end with that. So do not apply this as it is:\n"+
 			"# copy its objective into the output of kubectl get scaledobject %[1]s -n %[2]s -o yaml | bellows convert\n"+

@@ -28,6 +28,9 @@ func (w *workload) tryObjective(ctx context.Context, maxUnserved float64) (_ *v1
 		MaxUnserved: percentText(maxUnserved),
 		Startup:     &metav1.Duration{Duration: w.startup},
 	}
+	if len(spec.Metrics) > 1 {
+		spec.Objective.Metric = w.metric.String()
+	}
 	if err := w.replayObjective(ctx, spec, maxUnserved, scored); err != nil {
 		w.note("No objective was tried: %v.", err)
 		return nil, 0
@@ -35,6 +38,7 @@ func (w *workload) tryObjective(ctx context.Context, maxUnserved float64) (_ *v1
 	// The lower of the two keeps the model's own error from counting as a saving.
 	o, before := w.Objective, min(w.ran.mean(scored), w.replayed.mean(scored))
 	o.RanUnservedShare = w.ranUnserved(scored)
+	o.SurgeShare, o.RanSurgeShare = w.surgeRoom(w.withObjective, w.Capacity.Value), w.surgeRoom(w.ran, w.Capacity.Value)
 	switch {
 	case o.UnservedShare > max(maxUnserved, o.RanUnservedShare):
 		w.note("An objective is not offered: it would have left %.2g%% of demand unserved, above its bound.", 100*o.UnservedShare)
@@ -52,8 +56,8 @@ func (w *workload) whyNoObjective(scored []int) string {
 	switch {
 	case w.policy.Objective != nil:
 		return "it has one"
-	case len(w.policy.Metrics) > 1:
-		return "only one of its metrics is replayed, and with fewer pods another might ask for more"
+	case w.noObjective != "":
+		return w.noObjective
 	case w.metric.IsResource() && w.metric.Name != string(corev1.ResourceCPU):
 		return "the memory that a pod uses does not follow its load closely enough"
 	case len(scored) < stepsADay:
@@ -95,17 +99,23 @@ func (w *workload) ranUnserved(steps []int) float64 {
 
 // loadGrowth returns how many times as much load a busy pod would carry under the objective, and at least 1.
 func (w *workload) loadGrowth() float64 {
-	steps := known(w.ran, w.withObjective)
-	busy := func(counts series) float64 {
-		perPod := make([]float64, len(steps))
-		for n, i := range steps {
-			perPod[n] = w.load[i] / max(counts[i], 1)
-		}
-		slices.Sort(perPod)
-		return perPod[len(perPod)*95/100]
-	}
-	if before := busy(w.ran); before > 0 {
-		return max(1, busy(w.withObjective)/before)
+	if before := w.busyLoad(w.ran); before > 0 {
+		return max(1, w.busyLoad(w.withObjective)/before)
 	}
 	return 1
+}
+
+// busyLoad is the load per pod that some counts pass one time in twenty, while the objective is scored.
+func (w *workload) busyLoad(counts series) float64 {
+	var perPod []float64
+	for _, i := range known(w.ran, w.withObjective) {
+		perPod = append(perPod, w.load[i]/max(counts[i], 1))
+	}
+	slices.Sort(perPod)
+	return perPod[len(perPod)*95/100]
+}
+
+// surgeRoom stops at a hundredfold, since JSON has no infinity.
+func (w *workload) surgeRoom(counts series, capacity float64) float64 {
+	return max(0, capacity/max(w.busyLoad(counts), capacity/100)-1)
 }

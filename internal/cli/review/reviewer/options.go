@@ -23,6 +23,8 @@ type Options struct {
 	// Since is how far before Now the history begins.
 	Since time.Duration
 	Now   time.Time
+	// SizesSince takes the place of Since for the containers' use.
+	SizesSince time.Duration
 
 	// Capacities has the most that one pod serves, by autoscaler. A key with no namespace holds in all.
 	Capacities map[types.NamespacedName]float64
@@ -35,6 +37,8 @@ type Options struct {
 	// Startup is for workloads whose pods do not show how long they take to start.
 	Startup time.Duration
 	Prices  Prices
+	// Factor, if set, has a day at that many times the load rehearsed.
+	Factor float64
 
 	// Progress, if set, is told the share of the work that is done. Its calls do not overlap.
 	Progress func(share float64)

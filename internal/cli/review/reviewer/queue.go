@@ -78,10 +78,10 @@ func (h *queueHint) readQuery(text string) (name string) {
 	return ""
 }
 
-// offerQueue gives a workload that scales on a broker's backlog a manifest with a queue objective, if Prometheus has both of its series.
-func (r *reviewer) offerQueue(ctx context.Context, w *workload) {
+// offerQueue returns a spec with a queue objective for a workload that scales on a broker's backlog, if Prometheus has both of its series.
+func (r *reviewer) offerQueue(ctx context.Context, w *workload) *v1alpha1.AutoscalerSpec {
 	if w.policy.Objective != nil {
-		return
+		return nil
 	}
 	for i := range w.policy.Metrics {
 		hint, isQueue := queueHintOf(&w.policy.Metrics[i])
@@ -91,15 +91,16 @@ func (r *reviewer) offerQueue(ctx context.Context, w *workload) {
 		offered, err := r.findQueue(ctx, w, hint)
 		if err != nil {
 			w.note("A queue objective is not offered: %s.", oneLine(err))
-			return
+			return nil
 		}
 		spec := w.subject.Spec.DeepCopy()
 		spec.Objective, spec.SyncPeriod = &v1alpha1.Objective{Queue: offered}, nil
 		dropMetric(spec, i, w.policy.Metrics[i].Name)
-		w.Queue, w.Manifest = offered, w.manifest(spec, false)
+		w.Queue = offered
 		w.note("A queue objective would scale it to how long messages may wait, and needs no target. -o manifests prints it.")
-		return
+		return spec
 	}
+	return nil
 }
 
 func dropMetric(spec *v1alpha1.AutoscalerSpec, i int, name string) {

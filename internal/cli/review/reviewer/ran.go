@@ -19,17 +19,7 @@ const (
 
 // readPast reads the count that Prometheus has on record.
 func (r *reviewer) readPast(ctx context.Context, w *workload) {
-	own, err := r.options.History.OwnMatchers(ctx, w.Namespace)
-	if err != nil {
-		w.lacks("its past replica count could not be read: %v", err)
-		return
-	}
-	backend := r.options.History.UsageBackend()
-	scaler := history.Scaler{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, Matchers: backend.Names.With(own).Matchers}
-	query := history.Query{Namespace: w.Namespace, Text: scaler.Count(w.subject.Spec.ScaleTargetRef), Span: w.span.toRead()}
-	counts := w.span.newSeries()
-	set := w.span.setter(counts)
-	err = backend.QueryAll(ctx, query, func(_ map[string]string, at time.Time, value float64) { set(at, value) })
+	counts, err := r.readSeries(ctx, w, func(s history.Scaler) string { return s.Count(w.subject.Spec.ScaleTargetRef) })
 	switch {
 	case err != nil:
 		w.lacks("its past replica count could not be read: %v", err)
@@ -39,6 +29,20 @@ func (r *reviewer) readPast(ctx context.Context, w *workload) {
 		w.ran = counts
 		w.sumUpPast()
 	}
+}
+
+// readSeries reads a query about the subject, within this cluster.
+func (r *reviewer) readSeries(ctx context.Context, w *workload, text func(history.Scaler) string) (series, error) {
+	own, err := r.options.History.OwnMatchers(ctx, w.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	backend := r.options.History.UsageBackend()
+	scaler := history.Scaler{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, Matchers: backend.Names.With(own).Matchers}
+	counts := w.span.newSeries()
+	set := w.span.setter(counts)
+	query := history.Query{Namespace: w.Namespace, Text: text(scaler), Span: w.span.toRead()}
+	return counts, backend.QueryAll(ctx, query, func(_ map[string]string, at time.Time, value float64) { set(at, value) })
 }
 
 func (w *workload) sumUpPast() {

@@ -5,8 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
-	"reflect"
-	"slices"
+	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,7 +16,6 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/forecast"
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
 	"github.com/bellows-k8s/bellows/internal/history"
-	"github.com/bellows-k8s/bellows/internal/metric"
 )
 
 const (
@@ -39,23 +37,29 @@ func (r *reviewer) replay(ctx context.Context, w *workload) {
 		return
 	}
 	r.findLatency(ctx, w)
-	scenario, err := w.scenario(w.subject.Spec, r.capacities[types.NamespacedName{Namespace: w.Namespace, Name: w.Name}], 0)
-	if err != nil {
-		w.lacks("it cannot be replayed: %v", err)
-		return
-	}
-	isReplayed := func(m decide.Metric) bool { return reflect.DeepEqual(m.Spec, scenario.Metric()) }
-	w.metric = &w.policy.Metrics[slices.IndexFunc(w.policy.Metrics, isReplayed)]
-	if scenario.IsBacklog() {
+	w.place = placeOfLoad(w.policy)
+	w.metric = &w.policy.Metrics[w.place]
+	switch {
+	case replay.SoundsLikeBacklog(w.metric):
 		w.lacks("%s sounds like a backlog, which depends on the replica count and so cannot be replayed", w.metric)
 		return
-	}
-	if scenario.SoundsLikeLatency() {
+	case replay.SoundsLikeLatency(w.metric):
 		w.lacks("%s sounds like a latency, which does not divide among pods and so cannot be replayed", w.metric)
 		return
 	}
-	if err := r.readLoad(ctx, w); err != nil {
+	totals, err := r.readTotals(ctx, w, w.metric)
+	if err == nil {
+		err = w.takeLoad(totals)
+	}
+	if err != nil {
 		w.lacks("the past load of %s is not known: %s", w.metric, oneLine(err))
+		return
+	}
+	r.readOthers(ctx, w)
+	w.checkMemoryTargets()
+	scenario, err := w.scenario(w.subject.Spec, r.capacities[types.NamespacedName{Namespace: w.Namespace, Name: w.Name}], 0)
+	if err != nil {
+		w.lacks("it cannot be replayed: %v", err)
 		return
 	}
 	result, err := scenario.Replay(ctx, w.trace)
@@ -63,7 +67,7 @@ func (r *reviewer) replay(ctx context.Context, w *workload) {
 		w.lacks("it cannot be replayed: %v", err)
 		return
 	}
-	w.replayed = w.span.countsOf(result, w.load)
+	w.present, w.replayed = scenario, w.span.countsOf(result, w.load)
 	if !r.prefersLatency(w) {
 		w.findCapacity(result.Setup, scenario)
 	}
@@ -80,6 +84,10 @@ func (w *workload) scenario(spec *v1alpha1.AutoscalerSpec, capacity float64, sco
 	}
 	model := replay.Model{
 		Startup: w.startup, ScrapeInterval: decide.StockPeriod, RateWindow: time.Minute, Capacity: capacity, Pod: w.pod, ScoreFrom: scoreFrom,
+		Others: w.others,
+	}
+	if !spec.HasOwnMetrics() {
+		model.Metric = strconv.Itoa(w.place + 1)
 	}
 	// The present settings did read the recorded load, whatever the capacity is taken to be.
 	if spec == w.subject.Spec {
@@ -95,25 +103,8 @@ func (w *workload) scenario(spec *v1alpha1.AutoscalerSpec, capacity float64, sco
 	return scenario, scenario.FitCurve(w.latency.Verdict, w.latency.Reason)
 }
 
-func (r *reviewer) readLoad(ctx context.Context, w *workload) error {
-	m := metric.Metric{
-		Namespace: w.Namespace, Workload: w.subject.Spec.ScaleTargetRef, Spec: w.metric.Spec, Query: w.metric.Query, Selector: w.metric.Selector,
-	}
-	totals, err := history.Totals(ctx, w.span.toRead(), func(page history.Span) ([]history.Point, error) {
-		return r.options.History.History(ctx, m, page)
-	})
-	if err != nil {
-		return err
-	}
-	return w.takeLoad(totals)
-}
-
 func (w *workload) takeLoad(totals []history.Point) (err error) {
-	load := w.span.newSeries()
-	set := w.span.setter(load)
-	for _, point := range totals {
-		set(point.Time, point.Total)
-	}
+	load := w.span.seriesOf(totals)
 	points := w.span.points(load)
 	if len(points) == 0 {
 		return errors.New("it has no samples in that time")

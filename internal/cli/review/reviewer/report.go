@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/cluster"
+	"github.com/bellows-k8s/bellows/internal/cli/replay"
+	"github.com/bellows-k8s/bellows/internal/cli/rightsize"
 	"github.com/bellows-k8s/bellows/internal/diag"
 )
 
@@ -16,12 +19,47 @@ type Report struct {
 	// Workloads are in the order of their savings, the largest first.
 	Workloads []Workload `json:"workloads"`
 	// Savings is the sum over the workloads that have any.
-	Savings  *Amounts `json:"savings,omitempty"`
-	Prices   Prices   `json:"prices,omitzero"`
-	Warnings []string `json:"warnings,omitempty"`
+	Savings *Amounts `json:"savings,omitempty"`
+	// Requests are the totals of bellows recommend: for the pods that run now, with no objective.
+	Requests *rightsize.Totals `json:"requests,omitempty"`
+	LeftOut  []LeftOut         `json:"leftOut,omitempty"`
+	Events   []Event           `json:"events,omitempty"`
+	Prices   Prices            `json:"prices,omitzero"`
+	Warnings []string          `json:"warnings,omitempty"`
 }
 
-// Workload is one HPA or Autoscaler, and what it scales.
+// LeftOut is a pod or a workload that is not reviewed, and what it requests.
+type LeftOut struct {
+	Namespace string `json:"namespace"`
+	Target    string `json:"target"`
+	Reason    string `json:"reason"`
+	Size
+}
+
+// Event sums up the rehearsals of one event. Each workload counts at its own peak.
+type Event struct {
+	Name      string `json:"name"`
+	Workloads int    `json:"workloads"`
+	Pods      int32  `json:"pods"`
+	PodsNow   int32  `json:"podsNow"`
+	Size
+	// Obstacles are the maximums and quotas that are too low. NotRehearsed names the workloads that the totals lack.
+	Obstacles    []string `json:"obstacles,omitempty"`
+	NotRehearsed []string `json:"notRehearsed,omitempty"`
+}
+
+// DryRun is what an Autoscaler decided while something else set the count, beside what ran in that time.
+type DryRun struct {
+	Seconds         float64 `json:"seconds"`
+	MeanReplicas    float64 `json:"meanReplicas"`
+	PeakReplicas    int32   `json:"peakReplicas"`
+	RanMeanReplicas float64 `json:"ranMeanReplicas"`
+	RanPeakReplicas int32   `json:"ranPeakReplicas"`
+	// SameShare is the part of the time in which the two were equal.
+	SameShare float64 `json:"sameShare"`
+}
+
+// Workload is one HPA or Autoscaler and what it scales, or a workload that has neither.
 type Workload struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
@@ -32,6 +70,7 @@ type Workload struct {
 
 	Ran      *Ran      `json:"ran,omitempty"`
 	Replay   *Replay   `json:"replay,omitempty"`
+	DryRun   *DryRun   `json:"dryRun,omitempty"`
 	Capacity *Capacity `json:"capacity,omitempty"`
 	Latency  *Latency  `json:"latency,omitempty"`
 	// Queue is the queue objective on offer.
@@ -39,9 +78,11 @@ type Workload struct {
 	Objective *Objective      `json:"objective,omitempty"`
 	Requests  *Requests       `json:"requests,omitempty"`
 
-	// Savings is nil if Missing has any entry, and also if there is nothing to save.
+	Rehearsals []*replay.Rehearsal `json:"rehearsals,omitempty"`
+
+	// Savings is nil if there is nothing to save. While Missing has any entry, it is from requests alone.
 	Savings *Savings `json:"savings,omitempty"`
-	// Missing is what keeps a saving from being claimed. Notes say why a part of one is left out.
+	// Missing is what keeps a saving of pods from being claimed or, with no autoscaler, any saving. Notes say why a part of one is left out.
 	Missing []string `json:"missing,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 	// Manifest is the YAML that would bring the savings about, or that has the latency or queue objective on offer.
@@ -49,6 +90,12 @@ type Workload struct {
 
 	Chart *Chart `json:"-"`
 }
+
+// IsScaled is false for a workload with no autoscaler.
+func (w Workload) IsScaled() bool { return w.Kind == cluster.HPAKind || w.Kind == v1alpha1.Kind }
+
+// HasAnswer reports whether the review knows what could be saved, which may be nothing.
+func (w Workload) HasAnswer() bool { return w.Savings != nil || len(w.Missing) == 0 }
 
 // Findings are about one live autoscaler, so in JSON they have no file, line or object.
 type Findings []diag.Finding
@@ -125,6 +172,9 @@ type Objective struct {
 	UnservedShare    float64 `json:"unservedShare"`
 	RanMeanReplicas  float64 `json:"ranMeanReplicas"`
 	RanUnservedShare float64 `json:"ranUnservedShare"`
+	// SurgeShare is the sudden rise of the load that the pods have room for, at all but the busiest 5% of times.
+	SurgeShare    float64 `json:"surgeShare"`
+	RanSurgeShare float64 `json:"ranSurgeShare"`
 }
 
 // Requests are those of one pod.
@@ -172,5 +222,5 @@ func (a Amounts) Plus(b Amounts) Amounts {
 
 // Chart has mean counts for equal parts of the report's time. NaN is a part with no data, and a line that is not known is nil.
 type Chart struct {
-	Ran, Replay, Objective []float64
+	Ran, Replay, Objective, DryRun []float64
 }

@@ -1,7 +1,8 @@
-// Package reviewer reviews a cluster's HPAs and Autoscalers from outside it. It only reads.
+// Package reviewer reviews a cluster's workloads from outside it. It only reads.
 //
-// Each one goes through the same stages: its target and its metrics as they are now (live.go), the
+// Each HPA and Autoscaler goes through the same stages: its target and its metrics as they are now (live.go), the
 // count on record (ran.go), a replay of its settings (replay.go), and what could be saved (savings.go).
+// A workload with neither has only its requests reviewed.
 // A stage that fails says what is missing, and costs the other workloads nothing.
 package reviewer
 
@@ -16,9 +17,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/bellows-k8s/bellows/autoscaler/fleet"
 	"github.com/bellows-k8s/bellows/internal/cli/audit"
 	"github.com/bellows-k8s/bellows/internal/cli/rightsize"
 	"github.com/bellows-k8s/bellows/internal/diag"
+	"github.com/bellows-k8s/bellows/internal/history"
 )
 
 const (
@@ -30,10 +33,11 @@ const (
 )
 
 type reviewer struct {
-	options Options
-	span    span
-	live    *live
-	sizes   map[audit.Key]rightsize.Workload
+	options  Options
+	span     span
+	live     *live
+	policies []*fleet.Policy
+	sizes    map[audit.Key]rightsize.Workload
 	// sizesErr is why there are no sizes at all.
 	sizesErr error
 	// capacities are those that the user gave.
@@ -46,29 +50,22 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reviewer{options: options, span: newSpan(options.Now, options.Since)}
+	r := &reviewer{options: options, span: newSpan(options.Now, options.Since), policies: found.policies}
 	r.live, err = newLive(options.Kube)
 	if err != nil {
 		return nil, err
 	}
 	var warnings []string
 	r.capacities, warnings = placeCapacities(options.Capacities, found.subjects)
-	report := &Report{
-		Start: r.span.start, End: r.span.end(), Prices: options.Prices, Workloads: make([]Workload, len(found.subjects)),
-		Warnings: append(found.warnings, warnings...),
-	}
-	if found.lacksSizers {
-		r.sizesErr = errors.New("a VPA or a Resizer that you may not list could be setting them")
-	} else {
-		r.readSizes(ctx, found.workloads)
-	}
-
+	report := &Report{Start: r.span.start, End: r.span.end(), Prices: options.Prices, Warnings: append(found.warnings, warnings...)}
+	r.readSizes(ctx, found, report)
+	reviewed := make([]*workload, len(found.subjects))
 	var workers errgroup.Group
 	workers.SetLimit(workloadsAtOnce)
 	finished := r.countProgress(len(found.subjects))
 	for i, s := range found.subjects {
 		workers.Go(func() error {
-			report.Workloads[i] = r.review(ctx, s)
+			reviewed[i] = r.review(ctx, s).outcome()
 			finished()
 			return ctx.Err()
 		})
@@ -76,22 +73,29 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err := workers.Wait(); err != nil {
 		return nil, err
 	}
+	report.Workloads, report.Events = make([]Workload, len(reviewed)), r.sumUpEvents(ctx, reviewed)
+	for i, w := range reviewed {
+		report.Workloads[i] = w.Workload
+	}
 	rank(report)
 	return report, nil
 }
 
-func (r *reviewer) review(ctx context.Context, s *subject) (result Workload) {
+func (r *reviewer) review(ctx context.Context, s *subject) (w *workload) {
 	target := s.Spec.ScaleTargetRef
-	w := &workload{subject: s, span: r.span, Workload: Workload{
+	w = &workload{subject: s, span: r.span, loads: map[string][]history.Point{}, Workload: Workload{
 		Namespace: s.namespace, Name: s.Name, Kind: s.Kind, Target: target.Kind + "/" + target.Name,
 	}}
 	defer func() {
 		if cause := recover(); cause != nil {
 			w.lacks("its review failed on a fault in Bellows: %v", cause)
 			w.Savings, w.Manifest = nil, ""
-			result = w.Workload
 		}
 	}()
+	if !w.IsScaled() {
+		r.sizeUnscaled(w)
+		return w
+	}
 	r.live.inspect(ctx, w)
 	switch {
 	case w.policy == nil:
@@ -99,38 +103,67 @@ func (r *reviewer) review(ctx context.Context, s *subject) (result Workload) {
 	case r.options.History == nil:
 		w.lacks("%s", r.options.NoHistory)
 	default:
-		r.readPast(ctx, w)
-		r.replay(ctx, w)
-		r.findSavings(ctx, w)
-		r.offerQueue(ctx, w)
-		w.drawChart()
+		r.reviewPast(ctx, w)
 	}
 	slices.SortStableFunc(w.Findings, func(a, b diag.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
-	return w.Workload
+	return w
 }
 
-func (r *reviewer) readSizes(ctx context.Context, workloads audit.Workloads) {
-	if r.options.History == nil {
-		return
+func (r *reviewer) reviewPast(ctx context.Context, w *workload) {
+	defer w.drawChart()
+	r.takeScaledObject(ctx, w)
+	r.readPast(ctx, w)
+	if w.subject.isInDryRun() && w.ran != nil {
+		r.compareDryRun(ctx, w)
+		// The scaler that sets the count has the rest.
+		if !w.subject.sizes {
+			return
+		}
 	}
+	r.replay(ctx, w)
+	r.findSavings(ctx, w)
+	if w.subject.sizes {
+		r.rehearse(ctx, w)
+	}
+}
+
+// readSizes also finds the workloads that have no autoscaler, and what is left out.
+func (r *reviewer) readSizes(ctx context.Context, found *inventory, report *Report) {
 	options := rightsize.Options{
-		Kube: r.options.Kube, Usage: r.options.History, Namespace: r.options.Namespace,
-		Since: r.options.Since, Now: r.options.Now.Truncate(time.Second), KeepHistory: true,
+		Kube: r.options.Kube, Namespace: r.options.Namespace, Since: r.options.SizesSince, Now: r.options.Now.Truncate(time.Second), KeepHistory: true,
 		Progress: func(share float64) { r.showProgress(sizingShare * share) },
 	}
-	isScaled := func(namespace, kind, name string) bool {
-		w := workloads[audit.Key{Namespace: namespace, Kind: kind, Name: name}]
-		return w != nil && len(w.Scalers) > 0
+	if found.lacksSizers {
+		r.sizesErr = errors.New("a VPA or a Resizer that you may not list could be setting them")
+	} else if r.options.History != nil {
+		options.Usage = r.options.History
 	}
-	sized, err := rightsize.RunFor(ctx, options, isScaled)
+	sized, err := rightsize.Run(ctx, options)
 	if err != nil {
 		r.sizesErr = err
+		report.Warnings = append(report.Warnings, "workloads with no autoscaler are left out: "+oneLine(err))
 		return
+	}
+	if sized.Totals.Recommended > 0 {
+		report.Requests = &sized.Totals
 	}
 	r.sizes = map[audit.Key]rightsize.Workload{}
 	for _, w := range sized.Workloads {
-		r.sizes[audit.Key{Namespace: w.Namespace, Kind: w.Kind, Name: w.Name}] = w
+		key := audit.Key{Namespace: w.Namespace, Kind: w.Kind, Name: w.Name}
+		switch r.sizes[key] = w; {
+		case len(found.workloads.At(key).Scalers) > 0:
+		case w.Pods > 0:
+			found.addUnscaled(w)
+		default:
+			report.LeftOut = append(report.LeftOut, LeftOut{Namespace: w.Namespace, Target: w.Kind + "/" + w.Name, Reason: "it has no pods now; bellows recommend sizes it"})
+		}
 	}
+	for _, pod := range sized.Strays {
+		report.LeftOut = append(report.LeftOut, LeftOut{pod.Namespace, "Pod/" + pod.Name, pod.Reason, Size{pod.Request.CPUCores, pod.Request.MemoryBytes / gibibyte}})
+	}
+	slices.SortFunc(report.LeftOut, func(a, b LeftOut) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Target, b.Target))
+	})
 }
 
 func (r *reviewer) showProgress(share float64) {

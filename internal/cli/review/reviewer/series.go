@@ -1,6 +1,7 @@
 package reviewer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -99,4 +100,18 @@ func (s series) inParts(most int) (means []float64) {
 		means = append(means, part.mean(known(part)))
 	}
 	return means
+}
+
+func (s span) seriesOf(totals []history.Point) series {
+	values := s.newSeries()
+	set := s.setter(values)
+	for _, point := range totals {
+		set(point.Time, point.Total)
+	}
+	return values
+}
+
+func (s series) everFalls() bool {
+	steps := known(s)
+	return !slices.IsSortedFunc(steps, func(a, b int) int { return cmp.Compare(s[a], s[b]) })
 }

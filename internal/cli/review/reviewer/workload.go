@@ -7,9 +7,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
 	"github.com/bellows-k8s/bellows/internal/diag"
+	"github.com/bellows-k8s/bellows/internal/history"
 )
 
 const chartPoints = 336
@@ -27,10 +29,21 @@ type workload struct {
 	startup time.Duration
 
 	// Each of these is nil if its stage was not reached.
-	ran, load, replayed, withObjective series
-	trace                              *replay.Trace
-	// metric is the one that load is of.
+	ran, load, replayed, withObjective, dryRun series
+	trace                                      *replay.Trace
+	// present is the replay of the present settings, and others the metrics that it has beside the load.
+	present *replay.Scenario
+	others  []replay.OtherMetric
+	// loads has the totals of the metrics that have been read, by their names.
+	loads map[string][]history.Point
+	// noObjective says why none can be tried, if a metric stands in the way.
+	noObjective string
+	// events are those still to come, and podsNow the count that they would add to.
+	events  event.List
+	podsNow int32
+	// metric is the one that load is of, and place its index in the policy.
 	metric *decide.Metric
+	place  int
 	// latency is nil unless some load is known to meet a latency objective.
 	latency *pastLatency
 	// floors keep a Resizer from shrinking pods to their past use while an objective gives each more to do.
@@ -56,6 +69,12 @@ func (w *workload) drawChart() {
 	if w.ran != nil || w.replayed != nil {
 		w.Chart = &Chart{
 			Ran: w.ran.inParts(chartPoints), Replay: w.replayed.inParts(chartPoints), Objective: w.withObjective.inParts(chartPoints),
+			DryRun: w.dryRun.inParts(chartPoints),
 		}
 	}
+}
+
+// outcome lets go of the histories.
+func (w *workload) outcome() *workload {
+	return &workload{Workload: w.Workload, pod: w.pod, events: w.events, podsNow: w.podsNow}
 }

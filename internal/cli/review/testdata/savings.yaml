@@ -59,15 +59,25 @@ a backlog:
 a latency:
   metrics: '{type: External, external: {metric: {name: latency_seconds}, target: {type: Value, value: "1"}}}'
   ran: *ten
-  reports: ["missing: it cannot be replayed: …as for a latency…"]
-a second metric:
+  reports: ["missing: …sounds like a latency…"]
+a second metric with no history:
   metrics: >-
     {type: External, external: {metric: {name: load}, target: {type: AverageValue, averageValue: "50"}}},
     {type: External, external: {metric: {name: backlog}, target: {type: AverageValue, averageValue: "50"}}}
   ran: *ten
   load: *steady
   args: --capacity web=90
-  reports: [*given, "note: No objective was tried: only one of its metrics is replayed…"]
+  reports: [*given, "note: No objective was tried: the past of backlog is not known…"]
+
+a backlog that has set the count is replayed as it was:
+  metrics: >-
+    {type: External, external: {metric: {name: backlog}, target: {type: AverageValue, averageValue: "50"}}},
+    {type: External, external: {metric: {name: load}, target: {type: AverageValue, averageValue: "50"}}}
+  ran: [20 every 1m since 26h]
+  load: *steady
+  series: [backlog 1000 every 1m since 26h]
+  args: --capacity web=90
+  reports: [*given, "note: No objective was tried: backlog depends on the count…"]
 of two autoscalers only the one that sets the count is given a saving:
   objects:
   - |

@@ -1,0 +1,142 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/bellows-k8s/bellows/autoscaler/event"
+	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
+	"github.com/bellows-k8s/bellows/autoscaler/horizontal/forecast"
+)
+
+// Rehearsal is what an event would take, if it met the busiest day of a trace.
+type Rehearsal struct {
+	Event  string  `json:"event"`
+	Factor float64 `json:"factor"`
+	// Pods is the most that would run if there were no maximum, and the next two are their requests. Those are 0 if they are not known.
+	Pods      int32   `json:"pods"`
+	CPUCores  float64 `json:"cpuCores"`
+	MemoryGiB float64 `json:"memoryGiB"`
+	// The rest is under the maximum that applies.
+	MaxReplicas   int32   `json:"maxReplicas"`
+	ReadyAtStart  int32   `json:"readyAtStart"`
+	UnservedShare float64 `json:"unservedShare"`
+}
+
+// DayAt returns an event of a day that has no date yet.
+func DayAt(factor float64) event.Event {
+	start := time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
+	return event.Event{Name: fmt.Sprintf("%gx", factor), Start: start, End: start.Add(day), Factor: factor}
+}
+
+// Coming returns the events that have a factor, and end after a trace does.
+func Coming(events event.List, trace *Trace) event.List {
+	end := trace.start.Add(trace.duration())
+	return slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool { return e.Factor == 0 || !e.End.After(end) })
+}
+
+// Rehearse multiplies up to a day of a trace by an event's factor, and replays that. An HPA is not told of the event.
+func (s *Scenario) Rehearse(ctx context.Context, trace *Trace, e event.Event, isTold bool) (*Rehearsal, error) {
+	policy, err := s.compile(&s.autoscaler.Spec, 0)
+	if err != nil {
+		return nil, err
+	}
+	if isTold {
+		policy = policy.WithEvents(event.List{e})
+	}
+	most := max(policy.Max, policy.Events.MaxReplicas(e.Start))
+	moved, err := trace.place(e, policy.Objective != nil)
+	if err != nil {
+		return nil, err
+	}
+	// With no maximum at all, a runaway would only give a larger number.
+	const unbounded = 1_000_000
+	r, err := s.rehearseUnder(ctx, trace, moved, unbounded, isTold)
+	if err != nil {
+		return nil, err
+	}
+	needed := r.Pods
+	if needed > most {
+		if r, err = s.rehearseUnder(ctx, trace, moved, most, isTold); err != nil {
+			return nil, err
+		}
+	}
+	cores, _ := podSize(s.model.Pod, corev1.ResourceCPU, "")
+	bytes, _ := podSize(s.model.Pod, corev1.ResourceMemory, "")
+	r.Pods, r.MaxReplicas, r.CPUCores, r.MemoryGiB = needed, most, float64(needed)*cores, float64(needed)*bytes/(1<<30)
+	return r, nil
+}
+
+func (s *Scenario) rehearseUnder(ctx context.Context, trace *Trace, e event.Event, most int32, isTold bool) (*Rehearsal, error) {
+	spec := s.autoscaler.Spec
+	if e.MaxReplicas = most; !isTold {
+		spec.MaxReplicas = most
+	}
+	policy, err := s.compile(&spec, decide.StockPeriod)
+	if err != nil {
+		return nil, err
+	}
+	if isTold {
+		policy = policy.WithEvents(event.List{e})
+	}
+	r := s.newReplay(policy, trace.during(e), nil)
+	w := &r.workload
+	w.model.rehearsed, w.scoreFrom = e, e.Start.Sub(trace.start)
+	figures, err := r.run(ctx)
+	return &Rehearsal{
+		Event: e.Name, Factor: e.Factor, Pods: figures.PeakReplicas, ReadyAtStart: w.readyAtScore, UnservedShare: figures.UnservedShare,
+	}, err
+}
+
+// place moves up to a day of an event into the trace. It keeps its time of day if it can, and takes the day with the highest demand.
+func (t *Trace) place(e event.Event, learns bool) (event.Event, error) {
+	earliest, length := event.Margin, min(e.End.Sub(e.Start), day)
+	if t.duration() < 2*earliest {
+		return e, errors.New("the rehearsal of an event needs two hours of load")
+	}
+	if learned := forecast.MinHistory + earliest; learns && t.duration() >= learned+length {
+		earliest = learned
+	}
+	timeOfDay := time.Duration(e.Start.Unix()-t.start.Unix()) % (day / time.Second) * time.Second
+	best, highest := earliest, math.Inf(-1)
+	for from := timeOfDay; from+length <= t.duration(); from += day {
+		if peak := t.peak(from, from+length); from >= earliest && peak >= highest {
+			best, highest = from, peak
+		}
+	}
+	if math.IsInf(highest, -1) {
+		length = t.duration() - earliest
+	}
+	e.Start, e.End = t.start.Add(best), t.start.Add(best+length)
+	return e, nil
+}
+
+func (t *Trace) peak(from, to time.Duration) (highest float64) {
+	t.each(func(s stretch, length time.Duration) {
+		if s.end > from && s.end-length < to && s.demand > highest {
+			highest = s.demand
+		}
+	})
+	return highest
+}
+
+// during returns the trace up to the end of an event, with the event's load.
+func (t *Trace) during(e event.Event) *Trace {
+	changed := &Trace{start: t.start, step: t.step}
+	from, to := e.Start.Sub(t.start), e.End.Sub(t.start)
+	t.each(func(s stretch, length time.Duration) {
+		if s.end-length < from {
+			changed.stretches = append(changed.stretches, stretch{min(s.end, from), s.demand})
+		}
+		if s.end > from && s.end-length < to {
+			changed.stretches = append(changed.stretches, stretch{min(s.end, to), s.demand * e.Factor})
+		}
+	})
+	return changed
+}
