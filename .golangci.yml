@@ -37,7 +37,7 @@ linters:
           deny:
             - {pkg: github.com/bellows-k8s/bellows/autoscaler/horizontal, desc: controllers meet only in the cluster}
         pure:
-          files: ["${base-path}/autoscaler/horizontal/{decide,forecast,latency,queue,saturation,wholeness}/**", "${base-path}/autoscaler/vertical/size/**", "${base-path}/autoscaler/{event,fleet,podsize}/**", "${base-path}/rules/**", "!$test"]
+          files: ["${base-path}/autoscaler/horizontal/{decide,forecast,latency,queue,saturation,wholeness}/**", "${base-path}/autoscaler/vertical/size/**", "${base-path}/autoscaler/reserve/room/**", "${base-path}/autoscaler/{event,fleet,podsize}/**", "${base-path}/rules/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go/kubernetes, desc: this package does no I/O}
             - {pkg: k8s.io/client-go/dynamic, desc: this package does no I/O}

@@ -1,10 +1,13 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 # The packages whose goroutines share state.
 CONCURRENT = ./adapter/... $(addprefix ./internal/,fair history kube/... metric prom/... promql/...) \
-	$(addprefix ./autoscaler/,cluster horizontal horizontal/observe horizontal/status leader podmodel publish vertical vertical/usage)
+	$(addprefix ./autoscaler/,cluster horizontal horizontal/observe horizontal/status leader podmodel publish reserve vertical vertical/usage)
+# Runs a command in a network namespace that has only loopback. The lab's programs are installed first.
+ISOLATED = for program in etcd kube-apiserver kubectl prometheus; do go run ./test/tools $$program >/dev/null || exit; done; \
+	exec unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$0" "$$@"'
 E2E = go test -count=1 -timeout=40m -parallel=8 ./test/e2e
 
-.PHONY: build dist demo lab test test-unit test-e2e test-dist test-oldest test-race test-backends test-peer test-thanos test-latency soak fuzz bench lint generate
+.PHONY: build dist demo lab test test-unit test-e2e test-dist test-oldest test-race test-backends test-peer test-thanos test-karpenter test-latency savings soak fuzz bench lint generate
 
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/bellows ./cmd/bellows
@@ -54,7 +57,18 @@ test-peer:
 	BELLOWS_PEER=$(abspath $(or $(PEER),$(error set PEER to a prometheus-adapter binary))) $(E2E) -run '^TestPeer'
 
 test-thanos:
-	BELLOWS_THANOS=$(abspath $(or $(THANOS),$(error set THANOS to a thanos binary))) $(E2E) -run '^TestThanos'
+	BELLOWS_ENGINE=thanos BELLOWS_THANOS=$(abspath $(or $(THANOS),$(error set THANOS to a thanos binary))) $(E2E) \
+		-run '^Test(RuleCases|IstioTraffic|BackendsHistogram|ResourceMetricsFeed|Thanos)'
+
+# KARPENTER and KWOK are checkouts, with their programs built as bin/karpenter and bin/kwok. It takes half an hour.
+test-karpenter: build
+	go test -c -o bin/e2e ./test/e2e
+	export BELLOWS_KARPENTER=$(abspath $(or $(KARPENTER),$(error set KARPENTER))) BELLOWS_KWOK=$(abspath $(or $(KWOK),$(error set KWOK))); \
+	$(ISOLATED) env -C test/e2e BELLOWS_BINARY=$(CURDIR)/bin/bellows ../../bin/e2e -test.v -test.timeout=50m -test.run '^TestKarpenter'
+
+# TRACES is a folder of traces, as docs/performance.md describes. ONLY picks some sections.
+savings:
+	go run ./test/savings --traces=$(TRACES) $(if $(ONLY),--only=$(ONLY))
 
 # A latency objective beside the stock HPA, on real requests. It takes half an hour.
 test-latency:
@@ -73,10 +87,12 @@ fuzz:
 
 # ROWS picks some of those that docs/performance.md lists.
 # PEER is a prometheus-adapter binary, and EARLIER an earlier build of Bellows.
-# PROFILES is a folder for pprof files.
+# KEDA is a checkout, with its programs built as bin/keda and bin/keda-adapter.
+# PROFILES is a folder for pprof files, and FLEET the size of the row fleet.
 bench:
 	go build -o bin/bench ./test/bench
-	@exec bin/bench $(if $(PEER),--peer=$(abspath $(PEER))) $(if $(EARLIER),--earlier=$(abspath $(EARLIER))) $(if $(ROWS),--rows=$(ROWS)) $(if $(PROFILES),--profiles=$(PROFILES))
+	@$(if $(KEDA),$(ISOLATED),exec) bin/bench $(if $(PEER),--peer=$(abspath $(PEER))) $(if $(KEDA),--keda=$(abspath $(KEDA))) $(if $(FLEET),--fleet=$(FLEET)) \
+		$(if $(EARLIER),--earlier=$(abspath $(EARLIER))) $(if $(ROWS),--rows=$(ROWS)) $(if $(PROFILES),--profiles=$(PROFILES))
 
 lint:
 	linter=$$(go run ./test/tools golangci-lint) && "$$linter" run ./...

@@ -1,7 +1,7 @@
 // Package autoscaler is the loop that scales workloads. It only wires together the packages beneath
 // it: leader holds the Lease, cluster the clients and caches, observe reads metrics,
 // horizontal makes passes and steps, decide computes the count, and status reports it. vertical
-// does for Resizers what horizontal does for Autoscalers.
+// and reserve do for Resizers and NodeReserves what horizontal does for Autoscalers.
 package autoscaler
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/observe"
 	"github.com/bellows-k8s/bellows/autoscaler/leader"
 	"github.com/bellows-k8s/bellows/autoscaler/publish"
+	"github.com/bellows-k8s/bellows/autoscaler/reserve"
 	"github.com/bellows-k8s/bellows/autoscaler/vertical"
 	"github.com/bellows-k8s/bellows/autoscaler/vertical/usage"
 	"github.com/bellows-k8s/bellows/internal/history"
@@ -51,6 +52,8 @@ type Options struct {
 	HasWebhook bool
 	// Webhook is the one that this process serves, or nil. The loop shares its caches.
 	Webhook *Webhook
+	// Reserves needs a Source, an Image and a PriorityClass. If it has no Source, NodeReserves are not run.
+	Reserves reserve.Options
 
 	LeaseNamespace, LeaseName string
 }
@@ -107,21 +110,29 @@ func controllers(ctx context.Context, clients *cluster.Clients, options Options)
 	})
 	caches.WatchSubjects(ctx, options.ManageHPAs, replicas.Changed)
 	context.AfterFunc(ctx, export(replicas))
-	if options.Usage == nil {
-		caches.OnPolicyChange(ctx, replicas.PoliciesChanged)
-		return []leader.Controller{writer, replicas}
+	all, onPolicyChange := []leader.Controller{writer, replicas}, []func(){replicas.PoliciesChanged}
+	if options.Usage != nil {
+		sizes := vertical.New(caches, usage.NewCache(usage.NewReader(options.Usage)), writer, vertical.Options{
+			QPS: options.QPS / 2, DryRun: options.DryRun, HasWebhook: options.HasWebhook,
+			Namespaces: options.Namespaces, Lease: options.lease().String(),
+		})
+		caches.WatchResizers(ctx, sizes.Changed)
+		context.AfterFunc(ctx, export(sizes))
+		all, onPolicyChange = append(all, sizes), append(onPolicyChange, sizes.PoliciesChanged)
 	}
-	sizes := vertical.New(caches, usage.NewCache(usage.NewReader(options.Usage)), writer, vertical.Options{
-		QPS: options.QPS / 2, DryRun: options.DryRun, HasWebhook: options.HasWebhook,
-		Namespaces: options.Namespaces, Lease: options.lease().String(),
-	})
-	caches.WatchResizers(ctx, sizes.Changed)
+	if settings := options.Reserves; settings.Source != nil {
+		settings.Namespace, settings.DryRun, settings.Lease = options.LeaseNamespace, options.DryRun, options.lease().String()
+		reserves := reserve.New(caches, clients.Holders, writer, settings)
+		caches.WatchReserves(ctx, reserves.Wake)
+		context.AfterFunc(ctx, export(reserves))
+		all, onPolicyChange = append(all, reserves), append(onPolicyChange, reserves.Wake)
+	}
 	caches.OnPolicyChange(ctx, func() {
-		replicas.PoliciesChanged()
-		sizes.PoliciesChanged()
+		for _, tell := range onPolicyChange {
+			tell()
+		}
 	})
-	context.AfterFunc(ctx, export(sizes))
-	return []leader.Controller{writer, replicas, sizes}
+	return all
 }
 
 func leadership(fence *leader.Fence) prometheus.Collector {

@@ -5,6 +5,7 @@ resources:
 - chart/crds/autoscaling.bellows.io_autoscalers.yaml
 - chart/crds/autoscaling.bellows.io_fleetpolicies.yaml
 - chart/crds/autoscaling.bellows.io_metricrules.yaml
+- chart/crds/autoscaling.bellows.io_nodereserves.yaml
 - chart/crds/autoscaling.bellows.io_resizers.yaml
 - manifests/bellows.yaml
 patches:

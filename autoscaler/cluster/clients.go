@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/client-go/dynamic"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,6 +33,8 @@ type Clients struct {
 	// Metrics reads from other providers, through the aggregation layer.
 	Metrics rest.Interface
 	Events  typedcorev1.EventsGetter
+	// Holders are the objects that hold a NodeReserve's room.
+	Holders dynamic.Interface
 
 	// These fill the caches.
 	watching         kubernetes.Interface
@@ -55,7 +59,7 @@ func NewClients(base *rest.Config, qps float32) (*Clients, error) {
 	}
 	const unlimited = -1
 	c := &Clients{}
-	var errs [12]error
+	var errs [13]error
 	c.Resources, errs[0] = apiresources.New(base)
 	c.Metrics, errs[1] = newJSONClient(configure(qps, requestTimeout))
 	c.Events, errs[2] = typedcorev1.NewForConfig(configure(qps/2, requestTimeout))
@@ -70,6 +74,7 @@ func NewClients(base *rest.Config, qps float32) (*Clients, error) {
 	c.writingHPAs, errs[9] = typedautoscalingv2.NewForConfig(configure(unlimited, requestTimeout))
 	c.writingPods, errs[10] = typedcorev1.NewForConfig(configure(unlimited, requestTimeout))
 	c.watchingVPAs, errs[11] = newJSONClientFor(configure(qps, 0), vpaVersion)
+	c.Holders, errs[12] = dynamic.NewForConfig(configure(qps, requestTimeout))
 	return c, errors.Join(errs[:]...)
 }
 
@@ -79,7 +84,9 @@ var scheme = func() *runtime.Scheme {
 	scheme.AddKnownTypeWithName(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind+"List"), &storedList{})
 	metav1.AddToGroupVersion(scheme, v1alpha1.GroupVersion)
 	own := v1alpha1.GroupVersion
-	for _, kind := range []schema.GroupVersionKind{own.WithKind(v1alpha1.ResizerKind), own.WithKind(v1alpha1.FleetPolicyKind), vpaVersion.WithKind(VPAKind)} {
+	for _, kind := range []schema.GroupVersionKind{
+		own.WithKind(v1alpha1.ResizerKind), own.WithKind(v1alpha1.FleetPolicyKind), own.WithKind(v1alpha1.NodeReserveKind), vpaVersion.WithKind(VPAKind),
+	} {
 		scheme.AddKnownTypeWithName(kind, &undecoded{})
 		scheme.AddKnownTypeWithName(kind.GroupVersion().WithKind(kind.Kind+"List"), &undecodedList{})
 	}

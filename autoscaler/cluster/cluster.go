@@ -30,6 +30,7 @@ type Cluster struct {
 	workloads map[schema.GroupKind]func() *watchcache.Cache[*workload]
 	targets   map[schema.GroupResource]func() *watchcache.Cache[*workload]
 	limits    func() *limitCaches
+	nodes     func() *watchcache.Cache[*podsize.Node]
 	changes   *changeCounters
 	fleet     policyCaches
 	// resizers is nil if Resizers are off.
@@ -45,8 +46,9 @@ type Cluster struct {
 func New(ctx context.Context, clients *Clients) *Cluster {
 	c := &Cluster{
 		Clients: clients, changes: new(changeCounters), done: ctx.Done(),
-		limits: sync.OnceValue(func() *limitCaches { return startLimitCaches(ctx, clients) }),
+		nodes: sync.OnceValue(func() *watchcache.Cache[*podsize.Node] { return startNodeCache(ctx, clients) }),
 	}
+	c.limits = sync.OnceValue(func() *limitCaches { return startLimitCaches(ctx, clients, c.nodes()) })
 	c.addWorkloadCaches(ctx)
 	c.addPolicyCaches(ctx)
 	return c
@@ -58,6 +60,7 @@ type Term struct {
 
 	autoscalers, hpas *watchcache.Cache[*scaler]
 	pods              func() *watchcache.Cache[*podmodel.Pod]
+	reserves          *watchcache.Cache[*Reserve]
 	vpas              func() *watchcache.Cache[*scaler]
 	// pollGate admits the reads of targets that no cache holds.
 	pollGate *fair.Gate
@@ -91,6 +94,8 @@ type Listener func(key Key, subject *Subject, saved *Saved)
 // scaler is what is cached of an Autoscaler, an HPA or a VPA.
 type scaler struct {
 	neighbour *Neighbour
+	// order is nil unless an event is about to add pods.
+	order *order
 	// These are dropped once the listener has them.
 	subject *Subject
 	saved   *Saved

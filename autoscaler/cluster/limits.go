@@ -29,9 +29,13 @@ type limitCaches struct {
 	nodesRead time.Time
 }
 
-func startLimitCaches(ctx context.Context, clients *Clients) *limitCaches {
+func startNodeCache(ctx context.Context, clients *Clients) *watchcache.Cache[*podsize.Node] {
+	nodes := func(string) watchcache.Client[*corev1.NodeList] { return clients.watching.CoreV1().Nodes() }
+	return watchcache.Start(ctx, nodes, watchcache.Options[*corev1.Node, *podsize.Node]{Name: "nodes", Trim: podsize.NodeOf})
+}
+
+func startLimitCaches(ctx context.Context, clients *Clients, nodes *watchcache.Cache[*podsize.Node]) *limitCaches {
 	core := clients.watching.CoreV1()
-	nodes := func(string) watchcache.Client[*corev1.NodeList] { return core.Nodes() }
 	return &limitCaches{
 		ranges: watchcache.Start(ctx, core.LimitRanges, watchcache.Options[*corev1.LimitRange, podsize.Ranges]{
 			Name: "limitranges", Trim: podsize.RangesOf,
@@ -39,7 +43,7 @@ func startLimitCaches(ctx context.Context, clients *Clients) *limitCaches {
 		quotas: watchcache.Start(ctx, core.ResourceQuotas, watchcache.Options[*corev1.ResourceQuota, podsize.Quota]{
 			Name: "resourcequotas", Trim: podsize.QuotaOf,
 		}),
-		nodes: watchcache.Start(ctx, nodes, watchcache.Options[*corev1.Node, *podsize.Node]{Name: "nodes", Trim: podsize.NodeOf}),
+		nodes: nodes,
 	}
 }
 

@@ -78,6 +78,9 @@ func (c *Cluster) selectable(ctx context.Context, namespace string, own labels.S
 }
 
 func (c *Cluster) namespaceLabels(ctx context.Context, name string) (labels.Set, error) {
+	if name == "" {
+		return nil, nil
+	}
 	cache := c.fleet.namespaces()
 	if err := cache.Err(ctx); err != nil {
 		return nil, err

@@ -10,10 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/gentype"
-	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/podsize"
@@ -96,50 +93,5 @@ func (r *Resizer) Reference() *corev1.ObjectReference {
 
 // PutResizerStatus replaces a Resizer's status if the object is still at the given resourceVersion, and returns its new one.
 func (c *Clients) PutResizerStatus(ctx context.Context, r *Resizer, version string, status *v1alpha1.ResizerStatus) (string, error) {
-	body := undecoded{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.ResizerKind},
-		ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name, UID: r.UID, ResourceVersion: version},
-	}
-	var err error
-	if body.Status, err = json.Marshal(status); err != nil {
-		return "", err
-	}
-	data, err := json.Marshal(body)
-	if err != nil {
-		return "", err
-	}
-	return c.putStatus(ctx, v1alpha1.ResizerResource, r.Namespace, r.Name, data)
-}
-
-// undecoded is a custom resource whose spec and status are read later.
-type undecoded struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              json.RawMessage `json:"spec,omitempty"`
-	Status            json.RawMessage `json:"status,omitempty"`
-}
-
-func (u *undecoded) DeepCopyObject() runtime.Object {
-	return &undecoded{u.TypeMeta, *u.DeepCopy(), slices.Clone(u.Spec), slices.Clone(u.Status)}
-}
-
-type undecodedList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata"`
-	Items           []undecoded `json:"items"`
-}
-
-func (l *undecodedList) DeepCopyObject() runtime.Object {
-	out := &undecodedList{TypeMeta: l.TypeMeta, ListMeta: *l.DeepCopy()}
-	for i := range l.Items {
-		out.Items = append(out.Items, *l.Items[i].DeepCopyObject().(*undecoded))
-	}
-	return out
-}
-
-func undecodedClient(client rest.Interface, resource string) func(string) *gentype.ClientWithList[*undecoded, *undecodedList] {
-	return func(namespace string) *gentype.ClientWithList[*undecoded, *undecodedList] {
-		return gentype.NewClientWithList(resource, client, runtime.NewParameterCodec(scheme), namespace,
-			func() *undecoded { return &undecoded{} }, func() *undecodedList { return &undecodedList{} })
-	}
+	return putUndecodedStatus(ctx, c, v1alpha1.ResizerResource, r.Reference(), version, status)
 }

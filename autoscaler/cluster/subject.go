@@ -66,14 +66,14 @@ func fromAutoscaler(a *stored) *scaler {
 	}
 	neighbour := ScalerNeighbour(v1alpha1.Kind, a.Name, &a.Spec)
 	neighbour.labels = a.Labels
-	return &scaler{neighbour, subject, &Saved{a.Status, a.historyErr}}
+	return &scaler{neighbour, orderOf(&a.Autoscaler), subject, &Saved{a.Status, a.historyErr}}
 }
 
 // fromRivalHPA keeps only what yielding needs.
 func fromRivalHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *scaler {
 	subject := newSubject(HPAKind, &hpa.ObjectMeta, v1alpha1.AutoscalerSpec{ScaleTargetRef: hpa.Spec.ScaleTargetRef})
 	subject.AsRival = rivalStatusOfHPA(hpa)
-	return &scaler{hpaNeighbour(hpa), subject, &Saved{}}
+	return &scaler{neighbour: hpaNeighbour(hpa), subject: subject, saved: &Saved{}}
 }
 
 func fromManagedHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *scaler {
@@ -83,7 +83,7 @@ func fromManagedHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *scaler {
 	subject.hpa.ManagedFields = nil
 	saved := &Saved{Status: v1alpha1.AutoscalerStatus{HorizontalPodAutoscalerStatus: hpa.Status}}
 	saved.Status.History, saved.HistoryErr = decodeHistory([]byte(hpa.Annotations[historyAnnotation]))
-	return &scaler{hpaNeighbour(hpa), subject, saved}
+	return &scaler{neighbour: hpaNeighbour(hpa), subject: subject, saved: saved}
 }
 
 // SpecOf returns an HPA's spec as an Autoscaler's.
@@ -133,7 +133,7 @@ func (c *Clients) PutStatus(ctx context.Context, s *Subject, version string, sta
 
 // putStatus returns the object's new resourceVersion.
 func (c *Clients) putStatus(ctx context.Context, resource, namespace, name string, data []byte) (string, error) {
-	result := c.writingBellows.Put().Namespace(namespace).Resource(resource).Name(name).SubResource("status").
+	result := c.writingBellows.Put().NamespaceIfScoped(namespace, namespace != "").Resource(resource).Name(name).SubResource("status").
 		Body(data).SetHeader("Content-Type", runtime.ContentTypeJSON).Do(ctx)
 	if err := result.Error(); err != nil {
 		return "", err

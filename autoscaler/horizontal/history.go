@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -142,7 +141,7 @@ func (c *Controller) loadHistory(ctx context.Context, s *scaler) {
 	}
 	points, err := c.readHistory(ctx, m, length, isWanted)
 	c.studyLatency(ctx, s, o, m, points, isWanted)
-	past := pastOf(history.FromFirstRow(points))
+	past := forecast.PastOf(history.FromFirstRow(points), time.Now())
 	s.inTurn(ctx, func() {
 		if !isCurrent() {
 			return
@@ -173,23 +172,6 @@ func (c *Controller) readHistory(ctx context.Context, m metric.Metric, length ti
 		Span: history.Span{Start: end.Add(time.Minute - length), End: end, Step: time.Minute},
 	}
 	return c.pager.Points(ctx, read, isWanted, func(page history.Span) ([]history.Point, error) { return c.options.Source.History(ctx, m, page) })
-}
-
-// pastOf starts as far back as a model keeps, so that its own older readings stay.
-func pastOf(points []history.Point) forecast.Past {
-	if len(points) == 0 {
-		return forecast.Past{}
-	}
-	past := forecast.Past{
-		Start: time.Now().Truncate(time.Minute).Add(time.Minute - forecast.MaxHistory),
-		Loads: slices.Repeat([]float64{math.NaN()}, int(forecast.MaxHistory/time.Minute)),
-	}
-	for _, point := range points {
-		if i := int(point.Time.Sub(past.Start) / time.Minute); i >= 0 && i < len(past.Loads) {
-			past.Loads[i] = point.Total
-		}
-	}
-	return past
 }
 
 // endRead has a fit made of what the model has, and the history read again later if that is too little.

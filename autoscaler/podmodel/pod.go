@@ -40,6 +40,8 @@ type Pod struct {
 	// CPULimits has those that are set.
 	CPULimits []ContainerCPU
 
+	Placement Placement
+
 	// Spec is the size that is asked for, and Actual the one that the node has given.
 	Spec, Actual podsize.Size
 	// Containers is in the order of Spec.
@@ -72,6 +74,7 @@ func Of(full *corev1.Pod) *Pod {
 	if p.Original != nil {
 		p.Requests = AsCreated(p.Requests, p.Original)
 	}
+	p.Placement = placementOf(full)
 	p.readContainers(full)
 	p.readProgress(&full.Status)
 	return p

@@ -1,8 +1,11 @@
 package podsize
 
 import (
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
@@ -12,20 +15,22 @@ import (
 // nodePercent is the share of a node that one pod may request. DaemonSets need the rest.
 const nodePercent = 90
 
-// Node is what sizing needs to know of a node.
+// Node is what Bellows keeps of a node.
 type Node struct {
 	Name string
 	// Room is the most that one pod may request there.
-	Room Amounts
+	Room        Amounts
+	Allocatable Amounts
+	Created     time.Time
+	Labels      labels.Set
 
-	labels map[string]string
 	taints []corev1.Taint
 }
 
 // NodeOf trims a node.
 func NodeOf(full *corev1.Node) *Node {
-	n := &Node{Name: full.Name, labels: full.Labels, taints: full.Spec.Taints}
-	for r, allocatable := range FromList(full.Status.Allocatable) {
+	n := &Node{Name: full.Name, Allocatable: FromList(full.Status.Allocatable), Created: full.CreationTimestamp.Time, Labels: full.Labels, taints: full.Spec.Taints}
+	for r, allocatable := range n.Allocatable {
 		unit := Resource(r).Unit()
 		n.Room[r] = allocatable * nodePercent / 100 / unit * unit
 	}
@@ -43,16 +48,10 @@ func LargestRoom(nodes []*Node) (room Amounts) {
 // RoomFor returns the room on the node that holds most of the given requests, among those that a
 // new pod may run on. If there is no such node yet, all count.
 func RoomFor(pod *corev1.Pod, requests Amounts, nodes []*Node) Amounts {
-	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
-	repels := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+	admits := Admits(pod)
 	var best *Node
 	for _, n := range nodes {
-		if best != nil && n.share(requests) <= best.share(requests) {
-			continue
-		}
-		selected, _ := affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.labels}})
-		_, repelled := scheduling.FindMatchingUntoleratedTaint(klog.Background(), n.taints, pod.Spec.Tolerations, repels, true)
-		if selected && !repelled {
+		if (best == nil || n.share(requests) > best.share(requests)) && admits(n) {
 			best = n
 		}
 	}
@@ -60,6 +59,17 @@ func RoomFor(pod *corev1.Pod, requests Amounts, nodes []*Node) Amounts {
 		return LargestRoom(nodes)
 	}
 	return best.Room
+}
+
+// Admits returns a test of whether a node's labels and taints allow a pod.
+func Admits(pod *corev1.Pod) func(*Node) bool {
+	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
+	repels := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+	return func(n *Node) bool {
+		selected, _ := affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}})
+		_, repelled := scheduling.FindMatchingUntoleratedTaint(klog.Background(), n.taints, pod.Spec.Tolerations, repels, true)
+		return selected && !repelled
+	}
 }
 
 // share is how much of the requests the node holds, up to 1.

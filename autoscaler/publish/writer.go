@@ -123,7 +123,7 @@ func (w *Writer) QueueDrift(o *Object, put Put) {
 }
 
 func (w *Writer) enqueue(o *Object, put Put) {
-	if !w.namespaces.Has(o.reference.Namespace) {
+	if namespace := o.reference.Namespace; namespace != "" && !w.namespaces.Has(namespace) {
 		return
 	}
 	o.unwritten.Store(&put)

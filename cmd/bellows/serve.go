@@ -111,6 +111,9 @@ func serve(cmd *cobra.Command, f *serveFlags) error {
 		if f.runResizers {
 			f.loop.Usage = metrics
 		}
+		if f.runReserves {
+			f.loop.Reserves.Source = metrics
+		}
 		halves.Go(func() error { return autoscaler.Run(ctx, f.loop) })
 	}
 	return halves.Wait()
@@ -124,6 +127,8 @@ func (f *serveFlags) completeOptions() (adapter.Options, error) {
 		return *o, errors.New("--metrics-max-age, --query-reuse and --prometheus-min-interval must not be negative")
 	case f.loop.HasWebhook && (!f.runAutoscaler || !f.runResizers):
 		return *o, errors.New("--resizer-webhook needs --autoscaler and --resizer, which make the recommendations")
+	case f.runReserves && (f.loop.Reserves.Image == "" || f.loop.Reserves.PriorityClass == ""):
+		return *o, errors.New("--node-reserve needs --node-reserve-image and --node-reserve-priority-class")
 	}
 	if err := kube.Namespaces(f.loop.Namespaces).Validate(); err != nil {
 		return f.Options, fmt.Errorf("--autoscaler-namespaces: %w", err)

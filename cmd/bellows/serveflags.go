@@ -24,7 +24,7 @@ type serveFlags struct {
 	metricsReaders             []string
 	custom, external, resource bool
 	runAutoscaler, runResizers bool
-	disableHTTP2               bool
+	runReserves, disableHTTP2  bool
 	shutdownDelay              time.Duration
 	certificate                certificateFlags
 }
@@ -63,6 +63,9 @@ func (f *serveFlags) register() (sets cliflag.NamedFlagSets) {
 	fs.BoolVar(&f.loop.ManageHPAs, "manage-hpas", false, "run plain HPAs too; only where the stock controller is switched off")
 	fs.BoolVar(&f.runResizers, "resizer", true, "run Resizers in the autoscaler loop")
 	fs.BoolVar(&f.loop.HasWebhook, "resizer-webhook", false, "serve the admission webhook that sizes new pods, at "+autoscaler.WebhookPath)
+	fs.BoolVar(&f.runReserves, "node-reserve", false, "run NodeReserves in the autoscaler loop; their room is held in the Lease's namespace")
+	fs.StringVar(&f.loop.Reserves.Image, "node-reserve-image", "", "image of the placeholder pods, which must run as a user other than root")
+	fs.StringVar(&f.loop.Reserves.PriorityClass, "node-reserve-priority-class", "", "their PriorityClass, whose value must be from -10 to -1")
 	fs.StringVar(&f.loop.LeaseNamespace, "leader-election-namespace", "",
 		"namespace of the Lease; by default the pod's, or the kubeconfig's")
 	fs.StringVar(&f.loop.LeaseName, "leader-election-id", "bellows", "name of the Lease")

@@ -99,6 +99,13 @@ resizer:
     # The namespaces whose new pods are sent to it; all if empty.
     namespaceSelector: {}
 
+# NodeReserves run in the autoscaler loop. They cost nodes, so they are off unless asked for.
+nodeReserve:
+  # Makes the placeholders' PriorityClass, and grants the right to write Deployments and CapacityBuffers in the release's namespace.
+  enabled: false
+  # The placeholders' image. It does nothing, and must run as a user other than root.
+  image: registry.k8s.io/pause:3.10
+
 # Bellows's own metrics, over plain HTTP.
 metrics:
   enabled: true

@@ -18,8 +18,7 @@ type Scaler struct {
 }
 
 func (s Scaler) selector(series string, matchers ...string) string {
-	own := []string{fmt.Sprintf("namespace=%q", s.Namespace)}
-	return series + "{" + strings.Join(slices.Concat(own, matchers, s.Matchers), ",") + "}"
+	return Selector(series, slices.Concat(matchers, s.Matchers), fmt.Sprintf("namespace=%q", s.Namespace))
 }
 
 // Own returns the selector for one of the series that Bellows exports for the scaler, such as current_replicas.

@@ -1,4 +1,4 @@
-// Command bench measures Bellows beside prometheus-adapter and the stock HPA controller, on one lab
+// Command bench measures Bellows beside prometheus-adapter, KEDA and the stock HPA controller, on one lab
 // in one run. It reads /proc, and so needs Linux.
 package main
 
@@ -32,6 +32,7 @@ var rows = []row{
 	{"discovery", "Discovery with catch-all rules on 500,000 series", (*bench).discovery},
 	{"step", "Step in Prometheus to scale write, among 1,000 autoscalers", (*bench).step},
 	{"scraped", "Step at an exporter that is scraped every 15 s to scale write, among 1,000 autoscalers", (*bench).scraped},
+	{"keda", "1,000 workloads with a Prometheus trigger each, beside KEDA; exporters are scraped every 15 s", (*bench).besideKEDA},
 	{"fresh", "1,000 idle autoscalers whose values drift, with both sides set to refresh status every 30 s", (*bench).equalFreshness},
 	{"queues", "500 autoscalers in one namespace, each on a queue of its own", (*bench).queues},
 	{"namespaces", "500 autoscalers, each in a namespace of its own", (*bench).namespaces},
@@ -57,13 +58,14 @@ var rows = []row{
 
 // settings are the command's flags.
 type settings struct {
-	peer, earlier, only, profiles string
-	fleetSize                     int
+	peer, keda, earlier, only, profiles string
+	fleetSize                           int
 }
 
 func main() {
 	var s settings
 	flag.StringVar(&s.peer, "peer", "", "path of a prometheus-adapter binary; without it Bellows is measured alone")
+	flag.StringVar(&s.keda, "keda", "", "path of a checkout of KEDA with bin/keda and bin/keda-adapter, for the row keda")
 	flag.StringVar(&s.earlier, "earlier", "", "path of an earlier build of Bellows, to measure each row on too")
 	flag.StringVar(&s.only, "rows", "", "comma-separated rows to run; all if empty")
 	flag.StringVar(&s.profiles, "profiles", "", "folder for a CPU and a heap profile of Bellows from each row")
@@ -103,7 +105,7 @@ func (s settings) printRow(ctx context.Context, r row, binary string) (err error
 			return fmt.Errorf("the earlier build: %w", err)
 		}
 	}
-	b := &bench{binary: binary, peer: s.peer, fleetSize: s.fleetSize}
+	b := &bench{binary: binary, peer: s.peer, keda: s.keda, fleetSize: s.fleetSize}
 	if s.profiles != "" {
 		b.profilePrefix = filepath.Join(s.profiles, r.name)
 	}
@@ -132,8 +134,8 @@ func choose(only string) (chosen []row, _ error) {
 // bench is the lab of one row, for one build of Bellows.
 type bench struct {
 	*lab.Lab
-	binary, peer, profilePrefix string
-	fleetSize                   int
+	binary, peer, keda, profilePrefix string
+	fleetSize                         int
 }
 
 func (b *bench) run(ctx context.Context, r row) (_ []figure, err error) {

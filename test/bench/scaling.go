@@ -97,15 +97,15 @@ func (b *bench) idle(ctx context.Context, c *contender) (usage, error) {
 	return used.per(idlePeriods), errors.Join(err, b.profile(ctx, c, func() error { return nil }))
 }
 
-// reactions doubles some workloads' load at random times, and returns how long each waited to be scaled.
-func (b *bench) reactions(ctx context.Context, double func(context.Context, ...workload) error, some []workload) ([]time.Duration, error) {
+// reactions doubles some workloads' load at random times, and returns how long each waited to be scaled above a count.
+func (b *bench) reactions(ctx context.Context, double func(context.Context, ...workload) error, some []workload, from int32) ([]time.Duration, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var scaled sync.Map
 	deployments := watchcache.Start(ctx, b.Client.AppsV1().Deployments, watchcache.Options[*appsv1.Deployment, int32]{
 		Trim: func(d *appsv1.Deployment) int32 { return *d.Spec.Replicas },
 		Changed: func(key types.NamespacedName, replicas *int32) {
-			if replicas != nil && *replicas > podsEach {
+			if replicas != nil && *replicas > from {
 				scaled.LoadOrStore(key.Name, time.Now())
 			}
 		},
@@ -168,7 +168,7 @@ func (b *bench) compareReactions(ctx context.Context, supply func([]workload, tr
 			if r.usage, err = b.idle(ctx, c); err != nil {
 				return err
 			}
-			waits, err := b.reactions(ctx, double, some)
+			waits, err := b.reactions(ctx, double, some, podsEach)
 			if err == nil {
 				r.median, r.worst = quantile(waits, 0.5).Seconds(), quantile(waits, 1).Seconds()
 			}

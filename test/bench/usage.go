@@ -85,7 +85,8 @@ func (b *bench) readCounters(ctx context.Context, into *usage) error {
 	into[apiRequests] = api.Sum(requests, "group", "", "resource", "pods", "verb", "LIST") + api.Sum(requests, "group", "", "resource", "pods", "verb", "GET") +
 		api.Sum(requests, "resource", "subjectaccessreviews") + api.Sum(requests, "resource", "tokenreviews")
 	into[allAPIRequests] = api.Sum(requests)
-	into[statusWrites] = api.Sum(requests, "resource", "autoscalers", "subresource", "status") + api.Sum(requests, "resource", "horizontalpodautoscalers", "subresource", "status")
+	into[statusWrites] = api.Sum(requests, "resource", "autoscalers", "subresource", "status") + api.Sum(requests, "resource", "horizontalpodautoscalers", "subresource", "status") +
+		api.Sum(requests, "resource", "scaledobjects", "subresource", "status")
 	return err
 }
 

@@ -31,7 +31,7 @@ func TestAFleetPolicyStopsWhatItSelectsUntilItIsResumed(t *testing.T) {
 		c.awaitReplicas(name, 2)
 	}
 
-	assert.Contains(t, c.succeeds("pause", "-n", c.namespace, "-l", "tier!=db"), "Of the 1 Autoscalers and Resizers")
+	assert.Contains(t, c.succeeds("pause", "-n", c.namespace, "-l", "tier!=db"), "Of the 1 objects")
 	c.succeeds("pause", "trial", "-A", "--mode", "dry-run")
 	assert.Contains(t, c.awaitCondition("db", "AbleToScale False DryRun"), "FleetPolicy trial")
 	c.write(backlog("mail", 40))

@@ -225,38 +225,25 @@ func TestAnObjectiveHoldsTheCountWhenHalfOfItsSeriesGo(t *testing.T) {
 	c.staysAt("web", held, fewPasses)
 }
 
-// thanosStore is a Prometheus that scrapes one address, behind a sidecar.
-func (c *cluster) thanosStore(binary, name, scraped string) (sidecar *lab.Process, address string) {
-	prometheus, err := c.StartPrometheus(c.t.Context(), lab.PrometheusOptions{})
-	require.NoError(c.t, err)
-	const config = `{global: {external_labels: {store: %s}}, scrape_configs: [{job_name: web, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]}`
-	require.NoError(c.t, prometheus.Configure(fmt.Sprintf(config, name, scraped)))
-	c.eventually(func(t *assert.CollectT) {
-		assert.Contains(t, c.get(&rest.Config{Host: prometheus.URL}, "/api/v1/status/config").Body, "external_labels")
-	})
-	address = lab.Address(lab.FreePort())
-	sidecar, err = c.Run(binary, nil, "sidecar", "--prometheus.url="+prometheus.URL,
-		"--grpc-address="+address, "--http-address="+lab.Address(lab.FreePort()))
-	require.NoError(c.t, err)
-	return sidecar, address
-}
-
 func TestThanosWithAStoreStoppedScalesNothingDown(t *testing.T) {
-	binary := os.Getenv("BELLOWS_THANOS")
-	if binary == "" {
+	if os.Getenv("BELLOWS_THANOS") == "" {
 		t.Skip("run by make test-thanos")
 	}
 	c := own(t, lab.Options{Controllers: []string{lab.Workloads}})
 	f := c.startSplitFleet(8, 78)
-	_, first := c.thanosStore(binary, "first", f.address(0))
-	sidecar, second := c.thanosStore(binary, "second", f.address(1))
-	querier := lab.Address(lab.FreePort())
-	_, err := c.Run(binary, nil, "query", "--endpoint="+first, "--endpoint="+second,
-		"--http-address="+querier, "--grpc-address="+lab.Address(lab.FreePort()))
+	var stores [2]*lab.ThanosStore
+	for i := range stores {
+		var err error
+		job := fmt.Sprintf("{job_name: web, scrape_interval: 1s, static_configs: [{targets: [%q]}]}", f.address(i))
+		stores[i], err = c.StartThanosStore(t.Context(), fmt.Sprint("store: s", i), job)
+		require.NoError(t, err)
+	}
+	querier, err := c.StartThanos(t.Context(), stores[:]...)
 	require.NoError(t, err)
-	c.install(lab.AdapterOptions{Rules: standardRules(t), PrometheusURL: "http://" + querier})
+	sidecar := stores[1].Sidecar
+	c.install(lab.AdapterOptions{Rules: standardRules(t), PrometheusURL: querier.URL})
 	counts := c.track("web")
-	f.scale("http://" + querier)
+	f.scale(querier.URL)
 	c.staysAt("web", 8, fewPasses)
 
 	sidecar.Kill()

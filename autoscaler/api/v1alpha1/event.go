@@ -44,4 +44,7 @@ type EventStatus struct {
 	// replicas is the fewest that it keeps now. It is unset until its pods are ordered.
 	// +optional
 	Replicas int32 `json:"replicas,omitempty"`
+	// order is set within the hour before an event, until its pods are ordered. A NodeReserve has room ready for it.
+	// +optional
+	Order *Recommendation `json:"order,omitempty"`
 }

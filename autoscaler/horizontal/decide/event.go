@@ -25,6 +25,8 @@ type EventFloor struct {
 	// The factor multiplies UsualLoad or, if that is 0, CountBefore.
 	UsualLoad   float64
 	CountBefore int32
+	// next is the count that an event within the hour will order, and when.
+	next recommendation
 }
 
 // WithEvents returns a policy that also has some events.
@@ -38,33 +40,40 @@ func (p *Policy) WithEvents(events event.List) *Policy {
 }
 
 // stepEvent returns the floor of the event that is on or about to start.
-func (s *Stepper) stepEvent(o *Observation, now time.Time) EventFloor {
+func (s *Stepper) stepEvent(o *Observation, now time.Time) (floor EventFloor) {
 	before := &s.history.beforeEvent
 	// An event that follows closely on another must not multiply that one's pods.
 	if now.UnixNano()-before.at > int64(event.Margin) {
 		*before = recommendation{}
 	}
 	lead := event.Lead(max(o.Startup, o.forecast.Startup))
-	e := s.policy.Events.On(now, lead)
-	if e == nil || e.Factor == 0 {
+	count := cmp.Or(before.replicas, o.Replicas, 1)
+	if e := s.policy.Events.On(now, lead); e != nil && e.Factor > 0 {
+		*before = recommendation{count, e.End.UnixNano()}
+		floor = s.floorOf(e, count, now, lead)
+	} else {
 		// One that is taken back ends now.
 		before.at = min(before.at, now.UnixNano())
-		return EventFloor{}
 	}
-	*before = recommendation{cmp.Or(before.replicas, o.Replicas, 1), e.End.UnixNano()}
-	floor := EventFloor{Name: e.Name, Factor: e.Factor, CountBefore: before.replicas}
-	pods := e.Factor * float64(before.replicas)
-	if s.objective == nil {
-		floor.Replicas = saturation.PodsFor(pods)
-		return floor
+	if e := s.policy.Events.On(now, event.Margin); e != nil && e.Factor > floor.Factor {
+		pods := s.floorOf(e, count, now, e.Start.Sub(now)).Replicas
+		floor.next = recommendation{min(pods, s.policy.LimitsAt(now).Max), e.Start.Add(-lead).UnixNano()}
 	}
-	if perPod := s.eventLoadPerPod(); perPod > 0 {
+	return floor
+}
+
+// floorOf goes by the usual load within lead if an objective knows that, and otherwise by the count before the event.
+func (s *Stepper) floorOf(e *event.Event, count int32, now time.Time, lead time.Duration) EventFloor {
+	floor := EventFloor{Name: e.Name, Factor: e.Factor, CountBefore: count}
+	pods := e.Factor * float64(count)
+	if s.objective != nil && s.eventLoadPerPod() > 0 {
 		if floor.UsualLoad = s.objective.model.UsualPeak(lead + usualFor); floor.UsualLoad > 0 {
-			pods = e.Factor * floor.UsualLoad / perPod
+			pods = e.Factor * floor.UsualLoad / s.eventLoadPerPod()
 		}
 	}
 	floor.Replicas = saturation.PodsFor(pods)
-	if settings := s.policy.Objective.Queue; settings.IsSet() {
+	if s.policy.HasQueueObjective() {
+		settings := s.policy.Objective.Queue
 		settings.MaxPods = s.policy.LimitsAt(now).Max
 		floor.Replicas = settings.PodsFor(pods)
 	}
@@ -111,5 +120,9 @@ func (p *Policy) EventStatus(d *Decision, now time.Time) *v1alpha1.EventStatus {
 	if e == nil {
 		return nil
 	}
-	return &v1alpha1.EventStatus{Name: e.Name, Start: metav1.NewTime(e.Start), End: metav1.NewTime(e.End), Replicas: floor.Replicas}
+	status := &v1alpha1.EventStatus{Name: e.Name, Start: metav1.NewTime(e.Start), End: metav1.NewTime(e.End), Replicas: floor.Replicas}
+	if next := floor.next; next.at != 0 {
+		status.Order = &v1alpha1.Recommendation{Replicas: next.replicas, Time: microTime(next.at)}
+	}
+	return status
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,8 +18,6 @@ import (
 	"github.com/bellows-k8s/bellows/internal/kube/quantity"
 	"github.com/bellows-k8s/bellows/internal/metric"
 )
-
-var percentage = regexp.MustCompile(`^([0-9]*[.]?[0-9]+)%$`)
 
 // Objective is spec.objective, checked. Its loads are in the metric's own unit, not in thousandths.
 type Objective struct {
@@ -94,7 +90,7 @@ func (p *Policy) compileCapacity(o *Objective, given *v1alpha1.Objective, path *
 	}
 	m := &p.Metrics[o.Metric]
 	m.WatchesLimits = m.IsResource() && m.Name == string(corev1.ResourceCPU)
-	o.Capacity, o.MaxUnserved = float64(quantity.Milli(*given.Capacity))/1000, parseShare(given.MaxUnserved)
+	o.Capacity, o.MaxUnserved = float64(quantity.Milli(*given.Capacity))/1000, v1alpha1.ParseShare(given.MaxUnserved)
 	switch {
 	case o.Capacity <= 0:
 		return field.Invalid(path.Child("capacity"), given.Capacity.String(), "must be above 0")
@@ -106,7 +102,7 @@ func (p *Policy) compileCapacity(o *Objective, given *v1alpha1.Objective, path *
 
 // compilePromise takes what a latency and a queue have in common.
 func (o *Objective) compilePromise(given *v1alpha1.Objective, share string, under time.Duration, path *field.Path) error {
-	onTime := parseShare(share)
+	onTime := v1alpha1.ParseShare(share)
 	switch {
 	case given.Capacity != nil || given.MaxUnserved != "" || given.Metric != "":
 		return field.Forbidden(path, "it takes the place of metric, capacity and maxUnserved")
@@ -126,16 +122,6 @@ func objectiveMetric(name string, query *metric.Query) Metric {
 			External: &autoscalingv2.ExternalMetricSource{Metric: autoscalingv2.MetricIdentifier{Name: name}},
 		},
 	}
-}
-
-// parseShare returns 0 for a text that is no percentage.
-func parseShare(text string) float64 {
-	match := percentage.FindStringSubmatch(text)
-	if match == nil {
-		return 0
-	}
-	percent, _ := strconv.ParseFloat(match[1], 64)
-	return percent / 100
 }
 
 func (p *Policy) findObjectiveMetric(name string, path *field.Path) (int, error) {

@@ -87,9 +87,19 @@ func (m *Model) Adopt(fit *Fit) {
 
 // Run takes some tens of milliseconds.
 func (j *Job) Run() *Fit {
+	fit, rows := j.regress()
+	if fit.usable {
+		fit.curve = j.replayMargins(fit, rows)
+		fit.text = fit.encode()
+	}
+	return fit
+}
+
+// regress returns a fit that has no margins yet, and each minute's features.
+func (j *Job) regress() (*Fit, []features) {
 	h := &j.history
 	if countKnown(h.loads) < int(MinHistory/time.Minute) {
-		return &Fit{failure: TooLittleHistory}
+		return &Fit{failure: TooLittleHistory}, nil
 	}
 	mean := meanOr(h.loads, 0)
 	fit := &Fit{
@@ -99,17 +109,13 @@ func (j *Job) Run() *Fit {
 	}
 	rows, examples := j.describe(mean)
 	if mean == 0 || len(examples) < 10*featureCount {
-		return fit
+		return fit, rows
 	}
 	var medianFound, upperFound bool
 	fit.median, medianFound = fitQuantile(examples, 0.5, features{})
 	fit.upper, upperFound = fitQuantile(examples, upperShare, fit.median)
 	fit.usable = medianFound && upperFound
-	if fit.usable {
-		fit.curve = j.replayMargins(fit, rows)
-		fit.text = fit.encode()
-	}
-	return fit
+	return fit, rows
 }
 
 // describe returns each minute's features, which are zero where the model would not forecast, and the examples to learn from.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	stored "github.com/bellows-k8s/bellows/internal/history"
 )
 
 const (
@@ -196,4 +198,21 @@ func highest(loads []float32) float64 {
 		}
 	}
 	return float64(top)
+}
+
+// PastOf starts as far back as a model keeps, so that its own older readings stay.
+func PastOf(points []stored.Point, now time.Time) Past {
+	if len(points) == 0 {
+		return Past{}
+	}
+	all := Past{
+		Start: now.Truncate(time.Minute).Add(time.Minute - MaxHistory),
+		Loads: slices.Repeat([]float64{math.NaN()}, int(MaxHistory/time.Minute)),
+	}
+	for _, point := range points {
+		if i := int(point.Time.Sub(all.Start) / time.Minute); i >= 0 && i < len(all.Loads) {
+			all.Loads[i] = point.Total
+		}
+	}
+	return all
 }

@@ -2,6 +2,7 @@
 package status
 
 import (
+	"cmp"
 	"hash/maphash"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -108,7 +109,8 @@ func (o *Outcome) hashes() hashes {
 	}
 	if d := o.Decision; d != nil {
 		if e := o.Policy.EventStatus(d, d.Time); e != nil {
-			maphash.WriteComparable(&decision, *e)
+			maphash.WriteComparable(&decision, [3]string{e.Name, e.Start.String(), e.End.String()})
+			maphash.WriteComparable(&decision, [2]int32{e.Replicas, cmp.Or(e.Order, &v1alpha1.Recommendation{}).Replicas})
 		}
 		maphash.WriteComparable(&decision, d.Limits)
 		maphash.WriteComparable(&decision, d.Hold)

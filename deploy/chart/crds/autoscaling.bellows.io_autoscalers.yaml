@@ -1814,6 +1814,20 @@ spec:
                     description: name has a FleetPolicy's name and a slash before
                       it, if the event is from one.
                     type: string
+                  order:
+                    description: order is set within the hour before an event, until
+                      its pods are ordered. A NodeReserve has room ready for it.
+                    properties:
+                      replicas:
+                        format: int32
+                        type: integer
+                      time:
+                        format: date-time
+                        type: string
+                    required:
+                    - replicas
+                    - time
+                    type: object
                   replicas:
                     description: replicas is the fewest that it keeps now. It is unset
                       until its pods are ordered.

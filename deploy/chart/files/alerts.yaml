@@ -129,6 +129,13 @@
   annotations:
     summary: 'A container of Resizer {{ $labels.namespace }}/{{ $labels.name }} runs out of memory, and is raised no further ({{ $labels.reason }}).'
     description: 'Run `bellows explain resizer/{{ $labels.name }} -n {{ $labels.namespace }}`.'
+- alert: BellowsNodeReserveStuck
+  expr: max by (name) (bellows_node_reserve_stuck{SELECTOR}) == 1
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: 'NodeReserve {{ $labels.name }} does not hold its room, so new pods may wait for nodes.'
+    description: 'Run `bellows explain nodereserve/{{ $labels.name }}`.'
 - alert: BellowsRuleReloadFailed
   expr: min(bellows_config_last_reload_successful{SELECTOR}) == 0
   for: 5m

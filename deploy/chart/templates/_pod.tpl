@@ -69,6 +69,12 @@
   {{- $resizer := include "bellows.resizer" . | fromYaml }}
   {{- if not $resizer.enabled }}{{ $args = append $args "--resizer=false" }}{{ end }}
   {{- if $resizer.webhook }}{{ $args = append $args "--resizer-webhook" }}{{ end }}
+  {{- if ($v.nodeReserve).enabled }}
+  {{- $args = concat $args (list
+    "--node-reserve"
+    (print "--node-reserve-image=" (required "nodeReserve.image is not set; upgrade with --reset-then-reuse-values" $v.nodeReserve.image))
+    (print "--node-reserve-priority-class=" (include "bellows.name" .) "-placeholder")) }}
+  {{- end }}
 {{- else }}
   {{- $args = append $args "--autoscaler=false" }}
 {{- end }}

@@ -49,17 +49,18 @@ func NewCommand() *cobra.Command {
 For a metric it asks the cluster, as an HPA does, and then follows the request through the rules.
 For a past count, with --at or --since, it reads Bellows's own series from Prometheus. The rules and
 the Prometheus are those of the installed release, unless the flags name others.
-It exits with 1 if a metric has no value, or an Autoscaler or a Resizer is stuck.`,
+It exits with 1 if a metric has no value, or the object is stuck.`,
 		Example: `  bellows explain deploy/web -n shop
   bellows explain autoscaler/web -n shop --at 02:10
   bellows explain autoscaler web -n shop --since 12h
   bellows explain hpa/web -n shop
   bellows explain resizer/web -n shop
+  bellows explain nodereserve/general
   bellows explain pods/requests_per_second -n shop -l app=web
   bellows explain services/web/requests_per_second -n shop
   bellows explain external/queue_depth -n shop -l queue=mail`,
 		Args:              cobra.MaximumNArgs(3),
-		ValidArgsFunction: o.kube.CompleteObjects(slices.Concat(lookup.Controllers, lookup.Workloads)...),
+		ValidArgsFunction: o.kube.CompleteObjects(append(slices.Concat(lookup.Controllers, lookup.Workloads), lookup.NodeReserve)...),
 		RunE:              o.Run,
 	}
 	fs := cmd.Flags()
@@ -143,6 +144,10 @@ func (o *Options) explainController(cmd *cobra.Command, kube *rest.Config, names
 	var err error
 	var hint string
 	switch {
+	case object.Kind == lookup.NodeReserve && o.asksAboutPast():
+		return nil, errors.New("--at and --since are for an Autoscaler or an HPA; a reserve's past is in the series bellows_node_reserve_units")
+	case object.Kind == lookup.NodeReserve:
+		return decision.ReadReserve(cmd.Context(), kube, object.Name)
 	case o.asksAboutPast():
 		return o.explainPast(cmd, kube, namespace, object)
 	case object.Kind == lookup.HPA:

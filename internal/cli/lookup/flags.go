@@ -77,7 +77,7 @@ func (f *Flags) LoadIfAny() *rest.Config {
 // LoadFor is Load for one object. With -A it returns the namespace that has it.
 func (f *Flags) LoadFor(ctx context.Context, object Object) (*rest.Config, string, error) {
 	kube, namespace, err := f.Load()
-	if err == nil && f.AllNamespaces {
+	if err == nil && f.AllNamespaces && object.Kind != NodeReserve {
 		namespace, err = NamespaceOf(ctx, kube, object)
 	}
 	return kube, namespace, err

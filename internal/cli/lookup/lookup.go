@@ -39,6 +39,7 @@ var (
 	}
 	Autoscaler  = &Kind{v1alpha1.Kind, v1alpha1.GroupVersion.WithResource(v1alpha1.Resource), "autoscaler", "bas"}
 	Resizer     = &Kind{v1alpha1.ResizerKind, v1alpha1.GroupVersion.WithResource(v1alpha1.ResizerResource), "resizer", "brs"}
+	NodeReserve = &Kind{v1alpha1.NodeReserveKind, v1alpha1.GroupVersion.WithResource(v1alpha1.NodeReserveResource), "nodereserve", "nodereserve"}
 	Deployment  = &Kind{"Deployment", apps("deployments"), "deployment", "deploy"}
 	StatefulSet = &Kind{"StatefulSet", apps("statefulsets"), "statefulset", "sts"}
 	DaemonSet   = &Kind{"DaemonSet", apps("daemonsets"), "daemonset", "ds"}
@@ -53,13 +54,16 @@ var (
 
 // In is the listing of the kind's objects in a namespace, or in all if that is empty.
 func (k *Kind) In(namespace string) Listing {
+	if k == NodeReserve {
+		namespace = ""
+	}
 	return Listing{Resource: k.Resource, Namespace: namespace}
 }
 
 // KindOf returns the kind that a word such as deploy, Deployment or deployments.apps means, or nil.
 func KindOf(word string) *Kind {
 	word, _, _ = strings.Cut(strings.ToLower(word), ".")
-	for _, kind := range slices.Concat(Controllers, Workloads) {
+	for _, kind := range append(slices.Concat(Controllers, Workloads), NodeReserve) {
 		if slices.Contains([]string{kind.short, kind.Word + "s", strings.ToLower(kind.Name), kind.Resource.Resource}, word) {
 			return kind
 		}

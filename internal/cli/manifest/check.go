@@ -74,6 +74,8 @@ func (c *checker) read(file File) {
 				c.addResizer(p)
 			case o.kind == v1alpha1.FleetPolicyKind:
 				c.addClusterObject(p, checkFleetPolicy)
+			case o.kind == v1alpha1.NodeReserveKind:
+				c.addClusterObject(p, checkNodeReserve)
 			case o.isKEDAs():
 				c.addScaledObject(p)
 			case o.kind == vpaKind:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/fleet"
+	"github.com/bellows-k8s/bellows/autoscaler/reserve/room"
 	"github.com/bellows-k8s/bellows/internal/cli/audit"
 )
 
@@ -31,4 +32,13 @@ func checkFleetPolicy(spec *yaml.Node) error {
 	}
 	data, err := toJSON(spec)
 	return cmp.Or(err, fleet.Decode("", data).Err())
+}
+
+func checkNodeReserve(node *yaml.Node) error {
+	var spec v1alpha1.NodeReserveSpec
+	if err := decodeStrictly(node, &spec); err != nil {
+		return err
+	}
+	_, err := room.Compile(&spec)
+	return err
 }

@@ -32,7 +32,9 @@ var (
 	resizerSchema    = schemaOf(v1alpha1.ResizerResource)
 	metricRuleSchema = schemaOf(v1alpha1.MetricRuleResource)
 	// clusterSchemas are those of the kinds that have no namespace.
-	clusterSchemas = map[Kind]lazySchema{v1alpha1.FleetPolicyKind: schemaOf(v1alpha1.FleetPolicyResource)}
+	clusterSchemas = map[Kind]lazySchema{
+		v1alpha1.FleetPolicyKind: schemaOf(v1alpha1.FleetPolicyResource), v1alpha1.NodeReserveKind: schemaOf(v1alpha1.NodeReserveResource),
+	}
 )
 
 // lazySchema is compiled on first use, which the server never makes.

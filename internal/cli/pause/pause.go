@@ -50,7 +50,8 @@ func NewCommand() *cobra.Command {
 		Use:   "pause [NAME] (-A | -n NAMESPACE) [-l SELECTOR]",
 		Short: "Stop Autoscalers and Resizers from changing anything",
 		Long: `Pause writes a FleetPolicy, which stops the selected Autoscalers and Resizers with no rollout.
-Counts and sizes stay as they are. It waits until an object's status shows that Bellows obeys.`,
+With -A it stops NodeReserves too. Counts and sizes stay as they are.
+It waits until an object's status shows that Bellows obeys.`,
 		Example: `  bellows pause -A
   bellows pause -n shop -l tier=web
   bellows pause trial -n shop --mode DryRun`,
@@ -160,13 +161,17 @@ func (s *scope) confirm(ctx context.Context, out io.Writer) error {
 		fmt.Fprintln(out, "NOTHING IS PAUSED: it selects no Autoscaler or Resizer yet. A selector goes by their own labels, and not by their pods'.")
 		return console.ErrNegative
 	}
-	fmt.Fprintf(out, "Bellows obeys it. Of the %d Autoscalers and Resizers that it selects, %d say so in their status so far.\n", selected, held)
+	fmt.Fprintf(out, "Bellows obeys it. Of the %d objects that it selects, %d say so in their status so far.\n", selected, held)
 	return nil
 }
 
 // count takes an object for held if any policy holds it at least as far.
 func (s *scope) count(ctx context.Context) (selected, held int, _ error) {
-	for _, kind := range []*lookup.Kind{lookup.Autoscaler, lookup.Resizer} {
+	kinds := []*lookup.Kind{lookup.Autoscaler, lookup.Resizer}
+	if s.namespace == "" {
+		kinds = append(kinds, lookup.NodeReserve)
+	}
+	for _, kind := range kinds {
 		listing := kind.In(s.namespace)
 		listing.Labels = s.selector
 		err := lookup.Each(ctx, s.kube, listing, func(object *unstructured.Unstructured) error {

@@ -92,6 +92,9 @@ func (l *Lab) LaunchAdapter(options AdapterOptions) (_ *Adapter, err error) {
 			return nil, err
 		}
 	}
+	if l.Prometheus.Engine == Thanos {
+		options.Rules += ownCluster
+	}
 	a := &Adapter{Port: cmp.Or(options.Port, FreePort())}
 	if a.RulesPath, err = l.WriteFile("config.yaml", options.Rules); err != nil {
 		return nil, err

@@ -32,11 +32,11 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
-// InstallCRD returns once Autoscalers, MetricRules and Resizers can be made.
+// InstallCRD returns once each of Bellows's kinds can be made.
 func (l *Lab) InstallCRD(ctx context.Context) error {
 	return errors.Join(
 		l.installCRD(ctx, v1alpha1.Resource), l.installCRD(ctx, v1alpha1.MetricRuleResource), l.installCRD(ctx, v1alpha1.ResizerResource),
-		l.installCRD(ctx, v1alpha1.FleetPolicyResource),
+		l.installCRD(ctx, v1alpha1.FleetPolicyResource), l.installCRD(ctx, v1alpha1.NodeReserveResource),
 	)
 }
 
@@ -83,7 +83,7 @@ func (l *Lab) Apply(ctx context.Context, namespace, manifests string) error {
 
 func isClusterScoped(kind string) bool {
 	return strings.HasPrefix(kind, "Cluster") || strings.HasSuffix(kind, "WebhookConfiguration") ||
-		slices.Contains([]string{"Namespace", "Node", "APIService", "CustomResourceDefinition", v1alpha1.FleetPolicyKind}, kind)
+		slices.Contains([]string{"Namespace", "Node", "NodePool", "KWOKNodeClass", "APIService", "CustomResourceDefinition", "PriorityClass", v1alpha1.FleetPolicyKind, v1alpha1.NodeReserveKind}, kind)
 }
 
 // Token returns a token for a ServiceAccount that exists.

@@ -38,6 +38,8 @@ type Options struct {
 	HPAPeriod time.Duration
 	// StartupDelay is how long a pod takes to become Ready.
 	StartupDelay time.Duration
+	// Scheduler runs kube-scheduler. Nothing then marks pods Ready.
+	Scheduler bool
 	// Resizes has pods report their containers' sizes, and apply a resize as a node does.
 	Resizes    bool
 	NoCRD      bool
@@ -89,7 +91,11 @@ func Start(ctx context.Context, options Options) (_ *Lab, err error) {
 			return nil, err
 		}
 	}
-	if slices.Contains(options.Controllers, Workloads) {
+	if options.Scheduler {
+		if _, err = l.runProgram("kube-scheduler", "--kubeconfig="+l.Kubeconfig, "--secure-port=0", "--leader-elect=false"); err != nil {
+			return nil, err
+		}
+	} else if slices.Contains(options.Controllers, Workloads) {
 		l.startKubelet(background, options.StartupDelay)
 	}
 	if options.Resizes {

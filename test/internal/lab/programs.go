@@ -25,6 +25,7 @@ var condaPackages = map[string]string{
 	"etcd":                    "etcd=3.4.16",
 	"kube-apiserver":          "kubernetes-server=" + kubernetesVersion,
 	"kube-controller-manager": "kubernetes-server=" + kubernetesVersion,
+	"kube-scheduler":          "kubernetes-server=" + kubernetesVersion,
 	"actionlint":              "actionlint=1.7.12",
 	"kubectl":                 "kubernetes-client=1.34.3",
 	"helm":                    "kubernetes-helm=4.2.0",

@@ -31,6 +31,7 @@ const (
 	Prometheus2     Engine = "prometheus2"
 	Prometheus3     Engine = "prometheus3"
 	VictoriaMetrics Engine = "victoriametrics"
+	Thanos          Engine = "thanos"
 )
 
 // PrometheusOptions say how to run Prometheus.
@@ -47,6 +48,8 @@ type Prometheus struct {
 	URL    string
 	Engine Engine
 
+	// stores are those behind a Thanos querier.
+	stores     []*ThanosStore
 	configPath string
 	// token goes with each scrape, since Bellows asks for one.
 	token     string
@@ -59,12 +62,14 @@ type Prometheus struct {
 
 // StartPrometheus starts an engine with no data.
 func (l *Lab) StartPrometheus(ctx context.Context, options PrometheusOptions) (_ *Prometheus, err error) {
-	config := ""
+	var job string
 	if options.Scrape != "" {
-		config = fmt.Sprintf("scrape_configs: [{job_name: envoy, scrape_interval: 1s, bearer_token: %q, static_configs: [{targets: [%q]}]}]",
-			l.Config.BearerToken, options.Scrape)
+		job = fmt.Sprintf("{job_name: envoy, scrape_interval: 1s, bearer_token: %q, static_configs: [{targets: [%q]}]}", l.Config.BearerToken, options.Scrape)
 	}
-	configPath, err := l.WriteFile("prometheus.yaml", config)
+	if options.Engine == Thanos {
+		return l.startTwoClusters(ctx, job)
+	}
+	configPath, err := l.WriteFile("prometheus.yaml", "scrape_configs: ["+job+"]")
 	if err != nil {
 		return nil, err
 	}
@@ -177,6 +182,9 @@ func Sampled(name string, from, to time.Time, step time.Duration, at func(time.T
 
 // Write stores series, and returns once queries see them.
 func (p *Prometheus) Write(ctx context.Context, all ...Series) error {
+	if p.Engine == Thanos {
+		return p.writeTwoClusters(ctx, all)
+	}
 	// Two values for one millisecond would be refused.
 	for last := p.lastWrite.Load(); time.Now().UnixMilli() <= last; {
 		time.Sleep(time.Millisecond)

@@ -122,7 +122,7 @@ func findLoop(name, objectNamespace string, get func() (coordinationv1.Lease, er
 		return Loop{Message: fmt.Sprintf("cannot read the Lease %s: %v", name, err)}
 	case ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil:
 		return Loop{new(false), fmt.Sprintf("nobody holds the Lease %s", name)}
-	case !kube.NamespacesOfLease(lease.Annotations).Has(objectNamespace):
+	case objectNamespace != "" && !kube.NamespacesOfLease(lease.Annotations).Has(objectNamespace):
 		return Loop{new(false), kube.NamespaceExcluded(objectNamespace)}
 	case looksCurrent(lease.Spec) || lease.ResourceVersion != first.ResourceVersion:
 		return Loop{Running: new(true)}

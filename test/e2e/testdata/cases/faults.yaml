@@ -21,7 +21,7 @@
 
 - name: NaN
   # VictoriaMetrics drops a NaN row itself.
-  engines: [prometheus2, prometheus3]
+  engines: [prometheus2, prometheus3, thanos]
   rules: |
     externalRules:
     - seriesQuery: idle_wait
