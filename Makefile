@@ -5,7 +5,7 @@ CONCURRENT = ./adapter/... $(addprefix ./internal/,fair history kube/... metric 
 # Runs a command in a network namespace that has only loopback. The lab's programs are installed first.
 ISOLATED = for program in etcd kube-apiserver kubectl prometheus; do go run ./test/tools $$program >/dev/null || exit; done; \
 	exec unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$0" "$$@"'
-E2E = go test -count=1 -timeout=40m -parallel=8 ./test/e2e
+E2E = go test -count=1 -timeout=40m -parallel=200 ./test/e2e
 
 .PHONY: build dist demo lab test test-unit test-e2e test-dist test-oldest test-race test-backends test-peer test-thanos test-karpenter test-latency savings soak fuzz bench lint generate
 
@@ -68,6 +68,7 @@ test-karpenter: build
 
 # TRACES is a folder of traces, as docs/performance.md describes. ONLY picks some sections.
 savings:
+	go -C tools/vpa build -o ../../bin/vpa
 	go run ./test/savings --traces=$(TRACES) $(if $(ONLY),--only=$(ONLY))
 
 # A latency objective beside the stock HPA, on real requests. It takes half an hour.
@@ -97,6 +98,7 @@ bench:
 lint:
 	linter=$$(go run ./test/tools golangci-lint) && "$$linter" run ./...
 	go vet ./...
+	linter=$$(go run ./test/tools golangci-lint) && cd tools/vpa && "$$linter" run && go vet
 	linter=$$(go run ./test/tools actionlint) && "$$linter" -shellcheck= -pyflakes= .github/workflows/*.yaml
 
 generate:

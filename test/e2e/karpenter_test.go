@@ -58,15 +58,16 @@ type wavePool struct {
 	mostReplicas            int
 }
 
-func (w *wavePool) manifests() string {
+func (w *wavePool) autoscaler() string {
 	metrics := `metrics: [{type: Pods, pods: {metric: {name: load}, target: {type: AverageValue, averageValue: "10"}}}]`
 	if strings.HasPrefix(w.name, "objective") {
 		metrics = "metrics: [" + onBacklog("wave") + `], objective: {capacity: "11", maxUnserved: 1%}`
 	}
-	all := []string{
-		onPool(w.name, w.name, fewestPods),
-		scalerManifest("autoscaling.bellows.io/v1alpha1", "Autoscaler", w.name, w.name, "minReplicas: 2, maxReplicas: 200, "+metrics),
-	}
+	return "minReplicas: 2, maxReplicas: 200, " + metrics
+}
+
+func (w *wavePool) manifests() string {
+	all := []string{onPool(w.name, w.name, fewestPods)}
 	spec := "nodeSelector: {pool: " + w.name + "}, unit: {cpu: 1}, maxUnits: 30"
 	switch w.name {
 	case "reserve-placeholders", "objective-reserve":
@@ -154,6 +155,12 @@ func TestKarpenterHasNodesReadyThroughAWave(t *testing.T) {
 		c.apply(pools[name].manifests())
 	}
 
+	// The first pods of every pool wait for its first node, which says nothing of a reserve. So they are replaced.
+	time.Sleep(time.Until(start.Add(-30 * time.Second)))
+	c.kubectl("delete", "pods", "--selector=app in (objective-none,objective-reserve)")
+	for _, pool := range pools {
+		c.autoscaler(pool.name, pool.autoscaler())
+	}
 	var nodesBeforeResizer int
 	for last := time.Now(); last.Before(start.Add(waveLength)); time.Sleep(3 * time.Second) {
 		now := time.Now()
@@ -186,11 +193,12 @@ func TestKarpenterHasNodesReadyThroughAWave(t *testing.T) {
 	assert.Less(t, waited["reserve-placeholders"], waited["none"]/2)
 	assert.Less(t, waited["reserve-buffer"], waited["none"]/2)
 	assert.LessOrEqual(t, pools["none"].mostReplicas, mostPods*5/4, "pods that wait must not make the count run away")
+	assert.LessOrEqual(t, pools["objective-none"].mostReplicas, 2*mostPods, "an objective doubles the pods that serve, and no more")
 	assert.InDelta(t, 1.25*nodeDelay.Seconds(), c.reserve(t, "reserve-placeholders").NodeTime.Seconds(), nodeDelay.Seconds()/2)
 
-	alone, reserved := c.status(t, "objective-none").Objective.Startup, c.status(t, "objective-reserve").Objective.Startup
+	alone, reserved := c.status(t, "objective-none").Objective.Startup.Duration, c.status(t, "objective-reserve").Objective.Startup.Duration
 	t.Logf("an objective learned a start-up time of %v with no reserve, and %v with one", alone, reserved)
-	assert.Less(t, reserved.Duration, alone.Duration)
-	t.Logf("a Resizer took its pool from %d nodes to %d, with pods of %v", nodesBeforeResizer, c.nodesIn("oversized"), slices.Compact(c.sizes(t, "oversized")))
+	assert.Less(t, reserved, alone/2)
+	t.Logf("a Resizer took its pool from %d nodes to %d", nodesBeforeResizer, c.nodesIn("oversized"))
 	assert.Less(t, c.nodesIn("oversized"), nodesBeforeResizer)
 }

@@ -21,9 +21,11 @@ var (
 	allAPIServices = []string{lab.CustomV1beta1, lab.CustomV1beta2, lab.External, lab.Resource}
 	// engine lets make test-backends run the same tests on each backend.
 	engine = lab.Engine(os.Getenv("BELLOWS_ENGINE"))
-	// labSlots keeps a small machine from running more control planes than it can bear.
-	labSlots  = make(chan struct{}, 3)
-	sharedLab *lab.Lab
+	// These keep a small machine from running more than it can bear. Tests mostly wait, so that is more than its cores.
+	labSlots, sharedSlots = make(chan struct{}, 7), make(chan struct{}, 3)
+	// startSlots has labs start in turn, since a start takes a whole core.
+	startSlots = make(chan struct{}, 2)
+	sharedLab  *lab.Lab
 )
 
 func TestMain(m *testing.M) {
@@ -69,6 +71,7 @@ var (
 // the standard rules that is registered for all three APIs. The test runs in parallel with others.
 func shared(t *testing.T) *cluster {
 	t.Parallel()
+	takeSlot(t, sharedSlots)
 	rules := standardRules(t)
 	sharedOnce.Do(func() {
 		ctx := context.Background()
@@ -89,12 +92,19 @@ func shared(t *testing.T) *cluster {
 // own returns a lab for this test alone, with no Bellows yet. The test runs in parallel with others.
 func own(t *testing.T, options lab.Options) *cluster {
 	t.Parallel()
-	labSlots <- struct{}{}
-	t.Cleanup(func() { <-labSlots })
+	takeSlot(t, labSlots)
+	startSlots <- struct{}{}
 	l, err := lab.Start(t.Context(), options)
+	<-startSlots
 	require.NoError(t, err)
 	t.Cleanup(l.Stop)
 	return (&cluster{Lab: l, t: t}).in(t, "shop")
+}
+
+func takeSlot(t *testing.T, slots chan struct{}) {
+	slots <- struct{}{}
+	t.Log("started")
+	t.Cleanup(func() { <-slots })
 }
 
 // needsKubernetes skips the test on an older one.

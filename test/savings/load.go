@@ -15,7 +15,9 @@ const (
 	day = 24 * 60
 	// podCapacity is what every modelled pod serves, and meanPods how many of those a trace's mean load fills.
 	podCapacity, meanPods = 100, 20
-	longestDays           = 21
+	// unscored is the time at the start of a trace that is left for learning.
+	unscored    = 3 * 24 * time.Hour
+	longestDays = 21
 )
 
 var monday = time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)

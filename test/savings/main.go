@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -71,13 +72,13 @@ func score(count int, reference string, run func(i int) (outcome, error)) error 
 	var worst, sum float64
 	for _, o := range outcomes {
 		fmt.Printf("  %-40s missed %5.2f of its bound, at %.2f of the cost\n", o.name, o.missed, o.cost)
-		costs, worst, sum = append(costs, o.cost), max(worst, o.missed), sum+o.cost
+		costs, worst, sum = append(costs, o.cost), max(worst, o.missed), sum+math.Log(o.cost)
 		if o.missed <= 1 {
 			held++
 		}
 	}
 	slices.Sort(costs)
-	fmt.Printf("The bound held in %d of %d, and the worst missed %.2f of it. The cost was %.2f of %s, with a median of %.2f.\n",
-		held, count, worst, sum/float64(count), reference, costs[count/2])
+	fmt.Printf("The bound held in %d of %d, and the worst missed %.2f of it. The cost was %.2f of %s, as a geometric mean with a median of %.2f.\n",
+		held, count, worst, math.Exp(sum/float64(count)), reference, costs[count/2])
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,8 +12,7 @@ import (
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
 )
 
-// onLoad has a target in hundredths of a pod's capacity.
-const onLoad = `metrics: [{type: External, external: {metric: {name: requests}, target: {type: AverageValue, averageValue: "%d"}}}]`
+const onLoad = `metrics: [{type: External, external: {metric: {name: requests}, target: {type: AverageValue, averageValue: "70"}}}]`
 
 // objective is one kind of them, and the share of demand that it may miss.
 type objective struct {
@@ -21,24 +21,20 @@ type objective struct {
 }
 
 var (
-	capacity = objective{fmt.Sprintf(onLoad, 70) + `, objective: {capacity: "100", maxUnserved: 0.5%}`, 0.005}
+	capacity = objective{onLoad + `, objective: {capacity: "100", maxUnserved: 0.5%}`, 0.005}
 	latency  = objective{`objective: {latency: {histogram: took_seconds, under: 250ms, share: "99%"}}`, 0.01}
 	queue    = objective{`objective: {queue: {backlog: lag, arrivals: offset, under: 60s, share: "99%"}}`, 0.01}
 )
 
-// run has pods that take a minute to start, and saturate. The first three days are for learning.
-func run(spec string, trace *replay.Trace) (*replay.Result, error) {
+// scenario has pods that take a minute to start, and saturate.
+func (o objective) scenario() (*replay.Scenario, error) {
 	var a v1alpha1.Autoscaler
-	if err := yaml.UnmarshalStrict([]byte("{maxReplicas: 2000, syncPeriod: 15s, "+spec+"}"), &a.Spec); err != nil {
+	if err := yaml.UnmarshalStrict([]byte("{maxReplicas: 2000, syncPeriod: 15s, "+o.spec+"}"), &a.Spec); err != nil {
 		return nil, err
 	}
-	scenario, err := replay.NewScenario(&a, replay.Model{
-		Capacity: podCapacity, Startup: time.Minute, ScrapeInterval: 15 * time.Second, RateWindow: time.Minute, ScoreFrom: 3 * 24 * time.Hour,
+	return replay.NewScenario(&a, replay.Model{
+		Capacity: podCapacity, Startup: time.Minute, ScrapeInterval: 15 * time.Second, RateWindow: time.Minute, ScoreFrom: unscored,
 	})
-	if err != nil {
-		return nil, err
-	}
-	return scenario.Replay(context.Background(), trace)
 }
 
 func (o objective) print(folder string) error {
@@ -46,19 +42,25 @@ func (o objective) print(folder string) error {
 	if err != nil {
 		return err
 	}
-	return score(len(loads), "the replica-hours of a target of 70% of the true capacity", func(i int) (outcome, error) {
-		trace, err := loads[i].trace()
-		if err != nil {
-			return outcome{}, err
+	return score(len(loads), "the replica-hours of the best fixed target in hindsight", func(i int) (outcome, error) { return o.replay(loads[i]) })
+}
+
+func (o objective) replay(l load) (outcome, error) {
+	trace, traceErr := l.trace()
+	scenario, err := o.scenario()
+	if err := errors.Join(traceErr, err); err != nil {
+		return outcome{}, err
+	}
+	own, err := scenario.Replay(context.Background(), trace)
+	if err != nil {
+		return outcome{}, err
+	}
+	// The best target is the highest that keeps the bound, or else the lowest that is tried.
+	const step = 2
+	for percent := 120; ; percent -= step {
+		plain, err := scenario.AtTarget(context.Background(), trace, podCapacity*float64(percent)/100)
+		if err != nil || plain.UnservedShare <= o.bound || percent <= 10 {
+			return outcome{fmt.Sprintf("%s, best at %d%%", l.name, percent), own.UnservedShare / o.bound, own.ReplicaHours / plain.ReplicaHours}, err
 		}
-		own, err := run(o.spec, trace)
-		if err != nil {
-			return outcome{}, err
-		}
-		plain, err := run(fmt.Sprintf(onLoad, 70), trace)
-		if err != nil {
-			return outcome{}, err
-		}
-		return outcome{loads[i].name, own.UnservedShare / o.bound, own.ReplicaHours / plain.ReplicaHours}, nil
-	})
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/forecast"
+	"github.com/bellows-k8s/bellows/autoscaler/horizontal/saturation"
 )
 
 // Rehearsal is what an event would take, if it met the busiest day of a trace.
@@ -43,6 +44,11 @@ func Coming(events event.List, trace *Trace) event.List {
 
 // Rehearse multiplies up to a day of a trace by an event's factor, and replays that. An HPA is not told of the event.
 func (s *Scenario) Rehearse(ctx context.Context, trace *Trace, e event.Event, isTold bool) (*Rehearsal, error) {
+	if s.capacitySource == CapacityEstimate {
+		// Pods have carried that much, and may carry more. Full at just over their target, they would never ask for help.
+		s = new(*s)
+		s.model.Capacity = max(s.model.Capacity, s.perPod(s.metric.Target)/assumedLoad)
+	}
 	policy, err := s.compile(&s.autoscaler.Spec, 0)
 	if err != nil {
 		return nil, err
@@ -62,6 +68,10 @@ func (s *Scenario) Rehearse(ctx context.Context, trace *Trace, e event.Event, is
 		return nil, err
 	}
 	needed := r.Pods
+	if !s.metric.IsOfObjective {
+		// A target within the tolerance of the capacity leaves the count stuck, and the event takes more than that.
+		needed = max(needed, saturation.PodsFor(moved.Factor*trace.peak(moved.Start.Sub(trace.start), moved.End.Sub(trace.start))/s.model.Capacity))
+	}
 	if needed > most {
 		if r, err = s.rehearseUnder(ctx, trace, moved, most, isTold); err != nil {
 			return nil, err

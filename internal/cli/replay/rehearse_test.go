@@ -70,3 +70,14 @@ func TestADayThatIsForgottenCostsNothingAfterwards(t *testing.T) {
 	assert.Greater(t, hoursAfter("", 3), 1.1*usual)
 	assert.Less(t, hoursAfter(forgotten, 3), 1.01*usual)
 }
+
+func TestAnEventTakesItsPodsThoughTheTargetIsAlmostTheCapacity(t *testing.T) {
+	for source, isServed := range map[CapacitySource]bool{CapacityEstimate: true, CapacityGiven: false} {
+		s := slowToStart(t, "maxReplicas: 200, metrics: ["+fmt.Sprintf(onCounter, 97)+"]", 0)
+		s.capacitySource = source
+		r, err := s.Rehearse(t.Context(), tripledWave(t, 3, -1), DayAt(3), false)
+		require.NoError(t, err)
+		assert.InDelta(t, 90, r.Pods, 10, source)
+		assert.Equal(t, isServed, r.UnservedShare < 0.05, source)
+	}
+}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
 )
@@ -150,6 +152,13 @@ func (s *Scenario) Run(ctx context.Context, trace *Trace) (*Result, error) {
 		result.Charts = append(result.Charts, closeUp)
 	}
 	return result, nil
+}
+
+// AtTarget replays the same pods under the stock controller, with the first metric, which is External, at a load for each pod.
+func (s *Scenario) AtTarget(ctx context.Context, trace *Trace, perPod float64) (Figures, error) {
+	spec := s.withoutObjective().DeepCopy()
+	spec.Metrics[0].External.Target.AverageValue = resource.NewMilliQuantity(int64(1000*perPod), resource.DecimalSI)
+	return s.measureFrom(ctx, spec, decide.StockPeriod, trace, s.model.ScoreFrom)
 }
 
 // measureFrom replays a whole trace, and scores it from the given time.
