@@ -1,4 +1,4 @@
-# Every value of the prometheus-adapter chart means the same here. docs/values.md has the reference.
+# Every value of the prometheus-adapter chart means the same here. docs/values.md explains Bellows's own.
 
 image:
   # No image is published: build one from the Dockerfile and name it here.

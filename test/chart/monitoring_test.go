@@ -74,8 +74,8 @@ func TestScrapesCanDoWithoutAToken(t *testing.T) {
 }
 
 func TestAlertsKeepToTheReleaseAndSayWhatToDo(t *testing.T) {
-	alerts := render(t, "metrics: {alerts: {enabled: true, alertLabels: {team: platform}}}").alerts(t)
-	assert.Len(t, alerts, 20)
+	alerts := render(t, "{nodeReserve: {enabled: true}, metrics: {alerts: {enabled: true, alertLabels: {team: platform}}}}").alerts(t)
+	assert.Len(t, alerts, 21)
 	for name, a := range alerts {
 		expr, err := parser.NewParser(parser.Options{}).ParseExpr(a.Expr)
 		require.NoError(t, err, name)

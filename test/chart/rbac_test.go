@@ -144,3 +144,12 @@ func TestViewersReadAutoscalersAndEditorsWriteThem(t *testing.T) {
 func TestTheAccountWatchesWhatMetricRulesUsuallyName(t *testing.T) {
 	assert.Subset(t, render(t, "rules: {default: false}\nautoscaler: {enabled: false}").grants(t, "bellows"), []string{"watch pods", "watch services"})
 }
+
+func TestNodeReservesGetTheirRightsAndTheirPriorityClassOnlyIfAskedFor(t *testing.T) {
+	for values, isOn := range map[string]bool{"": false, "nodeReserve: null": false, "nodeReserve: {enabled: true}": true} {
+		r := render(t, values)
+		assert.Equal(t, isOn, slices.Contains(r.grants(t, "bellows"), "create deployments.apps"), values)
+		assert.Equal(t, isOn, slices.Contains(r.names("PriorityClass"), "bellows-placeholder"), values)
+	}
+	assert.NotContains(t, render(t, "{nodeReserve: {enabled: true}, autoscaler: {dryRun: true}}").grants(t, "bellows"), "create deployments.apps")
+}

@@ -36,7 +36,7 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
 	require.NotEmpty(t, pages)
-	for _, page := range append(pages, "../../README.md", "../../SECURITY.md", "../../CONTRIBUTING.md") {
+	for _, page := range append(pages, "../../README.md", "../../SECURITY.md", "../../CHANGELOG.md", "../../CONTRIBUTING.md") {
 		for _, match := range link.FindAllStringSubmatch(prose(t, page), -1) {
 			file, anchor, hasAnchor := strings.Cut(match[1], "#")
 			target := page

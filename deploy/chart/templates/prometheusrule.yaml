@@ -3,9 +3,10 @@
 {{- $selector := $alerts.selector | default (printf "job=%q" (include "bellows.metricsServiceName" .)) }}
 {{- $rules := list }}
 {{- range .Files.Get "files/alerts.yaml" | fromYamlArray }}
-  {{- $loopIsOff := and (regexMatch "^Bellows(Autoscaler|Resizer)" .alert) (not $.Values.autoscaler.enabled) }}
+  {{- $loopIsOff := and (regexMatch "^Bellows(Autoscaler|Resizer|NodeReserve)" .alert) (not $.Values.autoscaler.enabled) }}
   {{- $certificateIsNotOwn := and (hasPrefix "BellowsCertificate" .alert) (not (include "bellows.selfManaged" $)) }}
-  {{- if not (or $loopIsOff $certificateIsNotOwn (has .alert ($alerts.disabled | default list))) }}
+  {{- $reservesAreOff := and (hasPrefix "BellowsNodeReserve" .alert) (not ($.Values.nodeReserve).enabled) }}
+  {{- if not (or $reservesAreOff $loopIsOff $certificateIsNotOwn (has .alert ($alerts.disabled | default list))) }}
     {{- $_ := set . "expr" (replace "SELECTOR" $selector .expr) }}
     {{- $_ := set . "labels" (mergeOverwrite .labels ($alerts.alertLabels | default dict)) }}
     {{- $rules = append $rules . }}
