@@ -2,10 +2,14 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 # The packages whose goroutines share state.
 CONCURRENT = ./adapter/... $(addprefix ./internal/,fair history kube/... metric prom/... promql/...) \
 	$(addprefix ./autoscaler/,cluster horizontal horizontal/observe horizontal/status leader podmodel publish reserve vertical vertical/usage)
+# Tests that repeat on many seeds or objects what others do once. The race detector makes them ten times slower.
+LARGE = NeverChangesAnAnswer|EveryStatusGets|AThousandObjectives|ALargeFleet|AnOutageGetsFewer
 # Runs a command in a network namespace that has only loopback. The lab's programs are installed first.
 ISOLATED = for program in etcd kube-apiserver kubectl prometheus; do go run ./test/tools $$program >/dev/null || exit; done; \
 	exec unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$0" "$$@"'
-E2E = go test -count=1 -timeout=40m -parallel=200 ./test/e2e
+# The tests are bound by two cores, and not by memory.
+TEST = GOGC=300 go test -count=1
+E2E = $(TEST) -timeout=40m -parallel=200 ./test/e2e
 
 .PHONY: build dist demo lab test test-unit test-e2e test-dist test-oldest test-race test-backends test-peer test-thanos test-karpenter test-latency savings soak fuzz bench lint generate
 
@@ -26,14 +30,14 @@ lab:
 test: test-unit test-e2e
 
 test-unit:
-	go test -count=1 $$(go list ./... | grep -v /test/e2e)
-	go test -count=1 -race -short $(CONCURRENT)
+	$(TEST) $$(go list ./... | grep -v /test/e2e)
+	$(TEST) -race -short -skip '$(LARGE)' $(CONCURRENT)
 
 test-e2e:
 	$(E2E)
 
 test-dist:
-	BELLOWS_DIST=1 $(E2E) -run '^TestDist'
+	BELLOWS_DIST=1 $(E2E) -run '^Test(Dist|GoInstall)'
 
 # The lowest Kubernetes that Bellows supports.
 test-oldest:

@@ -27,8 +27,8 @@ import (
 )
 
 const (
-	// Label has the name of the reserve that a placeholder is for.
-	Label = "autoscaling.bellows.io/node-reserve"
+	// reserveLabel has the name of the reserve that a placeholder is for.
+	reserveLabel = "autoscaling.bellows.io/node-reserve"
 	// templateAnnotation is a digest of the pod that a holder keeps room for.
 	templateAnnotation = "autoscaling.bellows.io/template"
 )
@@ -79,6 +79,9 @@ func (h holders) read(ctx context.Context, resource schema.GroupVersionResource)
 	found := &holder{}
 	stored, err := h.of(resource).Get(ctx, h.name(), metav1.GetOptions{})
 	switch {
+	// A path that is not served gets a plain 404, and a missing object a Status.
+	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
+		return nil, fmt.Errorf("%s in %s %w", resource.Resource, resource.GroupVersion(), errNotServed)
 	case apierrors.IsNotFound(err):
 		return found, nil
 	case err != nil:
@@ -89,7 +92,10 @@ func (h holders) read(ctx context.Context, resource schema.GroupVersionResource)
 	return found, runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, found)
 }
 
-var errForeign = errors.New("belongs to something else; give the reserve another name")
+var (
+	errForeign   = errors.New("belongs to something else; give the reserve another name")
+	errNotServed = errors.New("are not installed; use via: Placeholders")
+)
 
 // write makes the holder keep so many units, unless it does.
 func (h holders) write(ctx context.Context, now *holder, policy *room.Policy, units int32) error {
@@ -125,10 +131,7 @@ func (h holders) write(ctx context.Context, now *holder, policy *room.Policy, un
 	}
 	buffer := &holder{TypeMeta: metav1.TypeMeta{APIVersion: resource.GroupVersion().String(), Kind: "CapacityBuffer"}, ObjectMeta: metadata}
 	buffer.Spec.Replicas, buffer.Spec.PodTemplateRef = units, &corev1.LocalObjectReference{Name: h.name()}
-	if err = h.apply(ctx, resource, buffer); apierrors.IsNotFound(err) {
-		return fmt.Errorf("the cluster has no CapacityBuffer in %s; use via: Placeholders", resource.GroupVersion())
-	}
-	return err
+	return h.apply(ctx, resource, buffer)
 }
 
 func (h holders) apply(ctx context.Context, resource schema.GroupVersionResource, object metav1.Object) error {
@@ -156,7 +159,7 @@ func (h holders) deleteOthers(ctx context.Context) error {
 		if err == nil && found.UID != "" {
 			err = h.of(resource).Delete(ctx, h.name(), *metav1.NewPreconditionDeleteOptions(string(found.UID)))
 		}
-		if err != nil && !errors.Is(err, errForeign) {
+		if err != nil && !errors.Is(err, errForeign) && !errors.Is(err, errNotServed) {
 			return err
 		}
 	}
@@ -168,7 +171,7 @@ func (h holders) template(policy *room.Policy) corev1.PodTemplateSpec {
 	unit := policy.Unit.Over(nil, podsize.Amounts{})
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{
-			Labels:      map[string]string{Label: h.reserve.Name},
+			Labels:      map[string]string{reserveLabel: h.reserve.Name},
 			Annotations: map[string]string{"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"},
 		},
 		Spec: corev1.PodSpec{

@@ -107,13 +107,13 @@ func (c *Controller) keepRoom(ctx context.Context, p *pass, scheduling func() (c
 // readHolder first enforces maxUnits, which needs no reading of the pool.
 func (p *pass) readHolder(ctx context.Context) (*holder, error) {
 	stored, acts := p.holders.reserve, p.mode == ""
-	if acts && p.tidiedAt != stored.Generation {
+	held, err := p.holders.read(ctx, holderKinds[p.holders.via()])
+	if err == nil && acts && p.tidiedAt != stored.Generation {
 		if err := p.holders.deleteOthers(ctx); err != nil {
 			return nil, err
 		}
 		p.tidiedAt = stored.Generation
 	}
-	held, err := p.holders.read(ctx, holderKinds[p.holders.via()])
 	if err == nil && acts && held.Spec.Replicas > stored.Spec.MaxUnits {
 		held.Spec.Replicas, err = stored.Spec.MaxUnits, p.holders.shrink(ctx, stored.Spec.MaxUnits)
 	}

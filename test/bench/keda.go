@@ -21,18 +21,19 @@ import (
 )
 
 // scaledObject leaves KEDA's defaults as they are, but for the time before a count falls. Bellows runs what convert makes of it.
-const scaledObject = `{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: %[1]s, namespace: %[2]s}, spec: {
+const scaledObject = `---
+{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: %[1]s, namespace: %[2]s}, spec: {
   scaleTargetRef: {name: %[1]s}, maxReplicaCount: 4, cooldownPeriod: 1,
   advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleDown: {stabilizationWindowSeconds: 0}}}},
   triggers: [{type: prometheus, metadata: {serverAddress: %[3]q, threshold: "100", query: 'sum(load{namespace="%[2]s",app="%[1]s"})'}}]}}
----
 `
 
 // kedaTrial is the workloads of the row keda. A tenth of them are idle until woken, and the load of another tenth doubles.
 type kedaTrial struct {
 	*bench
 	all, idle, doubling []workload
-	manifests           string
+	// objects are the ScaledObjects, and manifests is a file with them.
+	objects, manifests string
 	// factors has each workload's load by its name, as a multiple of what two pods are for.
 	factors sync.Map
 }
@@ -55,7 +56,8 @@ func (b *bench) besideKEDA(ctx context.Context) ([]figure, error) {
 		fmt.Fprintf(&targets, "{targets: [%q], labels: {__metrics_path__: /%s, namespace: %s, app: %[2]s}},", exporters.Listener.Addr(), w.name, w.namespace)
 	}
 	var err error
-	t.manifests, err = b.WriteFile("scaledobjects.yaml", objects.String())
+	t.objects = objects.String()
+	t.manifests, err = b.WriteFile("scaledobjects.yaml", t.objects)
 	err = errors.Join(err, b.create(ctx, workloads(driftingFleet, podsEach), true),
 		b.Prometheus.Configure(fmt.Sprintf("scrape_configs: [{job_name: apps, scrape_interval: %s, static_configs: [%s]}]", hpaPeriod, targets.String())))
 
@@ -105,8 +107,10 @@ func (t *kedaTrial) reset(ctx context.Context) error {
 
 func (t *kedaTrial) run(ctx context.Context, c *contender, start func(context.Context, *contender) error) (r kedaResult, _ error) {
 	_, err := try(c, func(c *contender) (_ result, err error) {
-		err = errors.Join(t.reset(ctx), t.untilSettled(ctx, len(t.all), func() error { return start(ctx, c) }))
-		if err := errors.Join(err, await(ctx, 5*time.Second, t.allIdleAreAtZero), sleepUntil(ctx, time.Now().Add(2*hpaPeriod))); err != nil {
+		if err := errors.Join(t.reset(ctx), t.untilSettled(ctx, len(t.all), func() error { return start(ctx, c) })); err != nil {
+			return result{}, err
+		}
+		if err := errors.Join(await(ctx, 5*time.Second, t.allIdleAreAtZero), sleepUntil(ctx, time.Now().Add(2*hpaPeriod))); err != nil {
 			return result{}, err
 		}
 		if r.usage, err = t.bench.idle(ctx, c); err != nil {
@@ -148,13 +152,15 @@ func (t *kedaTrial) startKEDA(ctx context.Context, c *contender) error {
 	for _, args := range [][]string{
 		{"apply", "--server-side", "-f", filepath.Join(t.keda, "config/crd/bases")},
 		{"wait", "crds", "--all", "--for=condition=Established"},
-		{"create", "-f", t.manifests},
 	} {
 		if _, err := t.Command(ctx, "kubectl", args...); err != nil {
 			return err
 		}
 	}
-	env, port := []string{"KUBECONFIG=" + t.Kubeconfig, "WATCH_NAMESPACE=", "POD_NAMESPACE=default"}, lab.FreePort()
+	if err := t.Apply(ctx, "", t.objects); err != nil {
+		return err
+	}
+	env, port := []string{"KUBECONFIG=" + t.Kubeconfig, "WATCH_NAMESPACE=", "POD_NAMESPACE=default", "KEDA_CLUSTER_OBJECT_NAMESPACE=default"}, lab.FreePort()
 	common := []string{"--cert-dir=" + certificates, "--kube-api-qps=5000", "--kube-api-burst=10000"}
 	operator, operatorErr := t.Run(filepath.Join(t.keda, "bin/keda"), env, common...)
 	adapter, adapterErr := t.Run(filepath.Join(t.keda, "bin/keda-adapter"), env, append(common,

@@ -18,6 +18,9 @@ import (
 const modulePath = "github.com/bellows-k8s/bellows"
 
 func TestGoInstallFromGitGivesAWorkingBinary(t *testing.T) {
+	if os.Getenv("BELLOWS_DIST") == "" {
+		t.Skip("run by make test-dist")
+	}
 	c := own(t, lab.Options{Controllers: []string{lab.Workloads}}).in(t, "ns1")
 	binary, version := goInstall(t)
 	printed, err := c.Command(t.Context(), binary, "version")

@@ -108,6 +108,10 @@ func TestPlaceholdersHoldRoomUntilRealPodsNeedIt(t *testing.T) {
 		assert.Equal(t, "0%", c.reserve(t, "a").Waited)
 	})
 	assert.Contains(t, c.succeeds("explain", "nodereserve/a"), "0 of 3 new pods waited")
+	assert.Contains(t, c.succeeds("review", "-n", releaseNamespace, "--prometheus-url", c.Prometheus.URL), "it holds room for a NodeReserve")
+	c.apply(reserveManifest("a", spec+"maxUnits: 4, via: CapacityBuffer"))
+	c.awaitReserve("a", "CannotHold 4 0")
+	c.awaitPlaced(releaseNamespace, placeholders, 1, 3)
 	c.assertNothingForbidden()
 
 	// The next leader has no history, and lowers nothing but for the maximum.

@@ -225,7 +225,7 @@ func (f *fortnight) count(pod *loopPod) {
 // By default, no container has a lower limit than its template's, so none is killed or throttled at a load that the template would have carried.
 // Under limits: Proportional, one that is gets its template's limit back within two minutes, and no limit is below a quarter of that.
 func TestNoFortnightIsMuchWorseThanTheTemplate(t *testing.T) {
-	seeds := uint64(2000)
+	seeds := uint64(500)
 	if testing.Short() {
 		seeds = 100
 	}

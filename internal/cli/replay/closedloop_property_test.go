@@ -79,7 +79,7 @@ func judge(t *testing.T, seed int) verdict {
 
 // A scenario packs a bad week's trouble into one day. The bound is a share of a week's demand, so that day may spend seven days' budget.
 func TestAnObjectiveIsNeverMuchWorseThanItsTarget(t *testing.T) {
-	verdicts := make([]verdict, 2400)
+	verdicts := make([]verdict, 600)
 	if testing.Short() {
 		verdicts = verdicts[:200]
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/podmodel"
 	"github.com/bellows-k8s/bellows/autoscaler/vertical/usage"
 )
@@ -104,6 +105,8 @@ func (n *namespaceInventory) workloadOf(ref usage.Ref) (_ podmodel.Owner, ok boo
 		case listed == nil:
 			// The owner is gone, and its pods are about to go.
 			return at, false
+		case listed.Owner.Kind == v1alpha1.NodeReserveKind:
+			return listed.Owner, false
 		case !kind.intermediate:
 			return at, true
 		case listed.Owner.IsNone():
@@ -117,9 +120,10 @@ func (n *namespaceInventory) workloadOf(ref usage.Ref) (_ podmodel.Owner, ok boo
 // strays returns the live pods that workloads leaves out.
 func (inv *inventory) strays() (all []Stray) {
 	reasons := map[string]string{
-		"Node": "it is a static pod, whose size is in a file on its node",
-		"Pod":  "it has no owner, and does not come again",
-		"Job":  "its Job runs once",
+		"Node":                   "it is a static pod, whose size is in a file on its node",
+		"Pod":                    "it has no owner, and does not come again",
+		"Job":                    "its Job runs once",
+		v1alpha1.NodeReserveKind: "it holds room for a NodeReserve",
 	}
 	for name, namespace := range inv.namespaces {
 		for ref, pod := range namespace.objects {

@@ -20,9 +20,11 @@ const maxTriggers = 63
 
 // conversion is one ScaledObject on its way.
 type conversion struct {
-	from  *ScaledObject
-	to    v1alpha1.AutoscalerSpec
-	notes []Note
+	// period is how often KEDA reads the triggers.
+	period time.Duration
+	from   *ScaledObject
+	to     v1alpha1.AutoscalerSpec
+	notes  []Note
 }
 
 // Note is something that the Autoscaler lacks, or does differently.
@@ -146,7 +148,11 @@ func (c *conversion) convertPolling() {
 	} else if polling > longest && slices.ContainsFunc(s.Triggers, func(t trigger) bool { return t.UseCachedMetrics }) {
 		c.note("useCachedMetrics has no equal for some triggers only: all are read every %s", longest)
 	}
-	c.to.SyncPeriod = &metav1.Duration{Duration: min(polling, longest)}
+	c.period = min(polling, longest)
+	// Whoever has not chosen a pace gets Bellows's own, which reacts sooner.
+	if s.PollingInterval != nil || slices.ContainsFunc(s.Triggers, func(t trigger) bool { return t.UseCachedMetrics }) {
+		c.to.SyncPeriod = &metav1.Duration{Duration: c.period}
+	}
 	if s.PollingInterval != nil && polling > longest {
 		c.note("spec.pollingInterval is %d, but syncPeriod is %s: %s", *s.PollingInterval, longest, why)
 	}
@@ -174,7 +180,7 @@ func (c *conversion) convertFallback() error {
 		c.differs("spec.fallback is a floor: while a metric fails the count rises to %d, but does not fall to it as under KEDA", f.Replicas)
 	}
 	const longest = 30 * 24 * time.Hour
-	failures := min(time.Duration(f.FailureThreshold), longest/c.to.SyncPeriod.Duration)
-	c.to.Fallback = &v1alpha1.Fallback{Replicas: f.Replicas, After: metav1.Duration{Duration: failures * c.to.SyncPeriod.Duration}}
+	failures := min(time.Duration(f.FailureThreshold), longest/c.period)
+	c.to.Fallback = &v1alpha1.Fallback{Replicas: f.Replicas, After: metav1.Duration{Duration: failures * c.period}}
 	return nil
 }
