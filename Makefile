@@ -90,7 +90,7 @@ fuzz:
 		done; \
 	done
 
-# ROWS picks some of those that docs/performance.md lists.
+# ROWS picks some of those that test/bench/main.go lists.
 # PEER is a prometheus-adapter binary, and EARLIER an earlier build of Bellows.
 # KEDA is a checkout, with its programs built as bin/keda and bin/keda-adapter.
 # PROFILES is a folder for pprof files, and FLEET the size of the row fleet.
