@@ -53,7 +53,7 @@ func (b *bench) besideKEDA(ctx context.Context) ([]figure, error) {
 	var objects, targets strings.Builder
 	for _, w := range t.all {
 		fmt.Fprintf(&objects, scaledObject, w.name, w.namespace, b.Prometheus.URL)
-		fmt.Fprintf(&targets, "{targets: [%q], labels: {__metrics_path__: /%s, namespace: %s, app: %[2]s}},", exporters.Listener.Addr(), w.name, w.namespace)
+		fmt.Fprintf(&targets, "{targets: [%q], labels: {__metrics_path__: /%s, namespace: %s, app: %[2]s, instance: %[2]s}},", exporters.Listener.Addr(), w.name, w.namespace)
 	}
 	var err error
 	t.objects = objects.String()

@@ -124,7 +124,7 @@ func choose(only string) (chosen []row, _ error) {
 	for name := range strings.SplitSeq(only, ",") {
 		i := slices.IndexFunc(rows, func(r row) bool { return r.name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("no row is called %q; docs/performance.md lists them", name)
+			return nil, fmt.Errorf("no row is called %q; test/bench/main.go lists them", name)
 		}
 		chosen = append(chosen, rows[i])
 	}
