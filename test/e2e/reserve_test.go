@@ -117,7 +117,7 @@ func TestPlaceholdersHoldRoomUntilRealPodsNeedIt(t *testing.T) {
 	// The next leader has no history, and lowers nothing but for the maximum.
 	c.succeeds("pause", "-A")
 	c.apply(reserveManifest("a", spec+"maxUnits: 3"))
-	c.eventually(func(t *assert.CollectT) { assert.Less(t, *c.reserve(t, "a").WantedUnits, int32(4)) })
+	c.eventually(func(t *assert.CollectT) { assert.Less(t, ptr.Deref(c.reserve(t, "a").WantedUnits, 4), int32(4)) })
 	assert.EqualValues(t, 4, *c.reserve(t, "a").Units)
 	c.Prometheus.Kill()
 	c.bellows.Signal(syscall.SIGTERM)
