@@ -108,7 +108,7 @@ func TestPlaceholdersHoldRoomUntilRealPodsNeedIt(t *testing.T) {
 		assert.Equal(t, "0%", c.reserve(t, "a").Waited)
 	})
 	assert.Contains(t, c.succeeds("explain", "nodereserve/a"), "0 of 3 new pods waited")
-	assert.Contains(t, c.succeeds("review", "-n", releaseNamespace, "--prometheus-url", c.Prometheus.URL), "it holds room for a NodeReserve")
+	assert.Regexp(t, `it\s+holds\s+room\s+for\s+a\s+NodeReserve`, c.succeeds("review", "-n", releaseNamespace, "--prometheus-url", c.Prometheus.URL))
 	c.apply(reserveManifest("a", spec+"maxUnits: 4, via: CapacityBuffer"))
 	c.awaitReserve("a", "CannotHold 4 0")
 	c.awaitPlaced(releaseNamespace, placeholders, 1, 3)
