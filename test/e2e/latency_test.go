@@ -50,7 +50,9 @@ func TestTheREADMEsExampleComesThroughASurgeAndAChangeOfLeader(t *testing.T) {
 	first := c.start(lab.AdapterOptions{Rules: "rules: []"})
 	c.apply(readmesAutoscaler(t))
 	c.awaitCondition("web", "LatencyMet True OnTime")
-	assert.InDelta(t, 10, c.capacityOf(t, "web"), 1, "it starts from the load that pods carry")
+	c.eventually(func(t *assert.CollectT) {
+		assert.InDelta(t, 10, c.capacityOf(t, "web"), 1, "it starts from the load that pods carry")
+	})
 	assert.Equal(t, 3, c.replicas(t, "web"))
 
 	// The histogram counts only what is served, which is half of this.
@@ -83,6 +85,9 @@ func TestASlowDependencyGetsOneTrialOfMorePods(t *testing.T) {
 	counts := c.track("web")
 	c.apply(readmesAutoscaler(t) + quickScaleDown)
 	c.awaitCondition("web", "LatencyMet True OnTime")
+	c.eventually(func(t *assert.CollectT) { assert.InDelta(t, 10, c.capacityOf(t, "web"), 1) })
+	// The ten misses that pass before slowness is noticed must not outweigh all that was on time.
+	time.Sleep(35 * time.Second)
 
 	web.SetDelay(500 * time.Millisecond)
 	c.awaitCondition("web", "LatencyMet False CauseUnknown")
