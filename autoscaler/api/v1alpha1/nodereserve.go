@@ -139,7 +139,7 @@ type NodeReserveStatus struct {
 	// waited is the share of new pods that had no node after 15 s, such as 2.1%. It is unset until there has been one.
 	// +optional
 	Waited string `json:"waited,omitempty"`
-	// nodeHours is the room that was held, in nodes of the pool's mean size.
+	// nodeHours is the room that was held, in nodes of the pool's median size.
 	// +optional
 	NodeHours string `json:"nodeHours,omitempty"`
 	// account lets a newly elected loop carry on with those two.

@@ -283,7 +283,7 @@ spec:
                 type: string
               nodeHours:
                 description: nodeHours is the room that was held, in nodes of the
-                  pool's mean size.
+                  pool's median size.
                 type: string
               nodeTime:
                 description: nodeTime is how long pods have been seen to wait for
