@@ -142,15 +142,16 @@ func (c *conversion) convertZero() {
 func (c *conversion) convertPolling() {
 	s := &c.from.Spec
 	polling := time.Duration(ptr.Deref(s.PollingInterval, defaultPollingSeconds)) * time.Second
+	cachesAny := slices.ContainsFunc(s.Triggers, func(t trigger) bool { return t.UseCachedMetrics })
 	longest, why := hpaPeriod, "KEDA's HPA reads the triggers that often while there are pods"
 	if !slices.ContainsFunc(s.Triggers, func(t trigger) bool { return !t.UseCachedMetrics }) {
 		longest, why = time.Hour, "that is the longest"
-	} else if polling > longest && slices.ContainsFunc(s.Triggers, func(t trigger) bool { return t.UseCachedMetrics }) {
+	} else if polling > longest && cachesAny {
 		c.note("useCachedMetrics has no equal for some triggers only: all are read every %s", longest)
 	}
 	c.period = min(polling, longest)
 	// Whoever has not chosen a pace gets Bellows's own, which reacts sooner.
-	if s.PollingInterval != nil || slices.ContainsFunc(s.Triggers, func(t trigger) bool { return t.UseCachedMetrics }) {
+	if s.PollingInterval != nil || cachesAny {
 		c.to.SyncPeriod = &metav1.Duration{Duration: c.period}
 	}
 	if s.PollingInterval != nil && polling > longest {

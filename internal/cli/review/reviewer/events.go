@@ -97,9 +97,9 @@ func (r *reviewer) checkQuotas(ctx context.Context, namespace string, added []gr
 		return []string{fmt.Sprintf("the quotas of %s are not known: %s", namespace, oneLine(err))}
 	}
 	for _, quota := range quotas.Items {
-		more := map[corev1.ResourceName]float64{}
+		scoped, more := podsize.QuotaOf(&quota), map[corev1.ResourceName]float64{}
 		for _, g := range added {
-			if podsize.QuotaOf(&quota).Counts(podsize.Scope{PriorityClass: g.pod.PriorityClassName, Terminating: g.pod.ActiveDeadlineSeconds != nil}) {
+			if scoped.Counts(podsize.Scope{PriorityClass: g.pod.PriorityClassName, Terminating: g.pod.ActiveDeadlineSeconds != nil}) {
 				g.addTo(more)
 			}
 		}

@@ -66,7 +66,7 @@ func (r *reviewer) readKEDASeries(ctx context.Context, w *workload, m *decide.Me
 		var parts []string
 		for _, label := range []string{"exported_namespace", `exported_namespace="",namespace`} {
 			own := fmt.Sprintf("%s=%q,scaledObject=%q,metric=%q", label, w.Namespace, w.subject.owner.Name, m.Name)
-			parts = append(parts, "max(keda_scaler_metrics_value{"+strings.Join(append([]string{own}, s.Matchers...), ",")+"})")
+			parts = append(parts, "max("+history.Selector("keda_scaler_metrics_value", s.Matchers, own)+")")
 		}
 		return strings.Join(parts, " or ")
 	})
