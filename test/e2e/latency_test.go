@@ -86,8 +86,6 @@ func TestASlowDependencyGetsOneTrialOfMorePods(t *testing.T) {
 	c.apply(readmesAutoscaler(t) + quickScaleDown)
 	c.awaitCondition("web", "LatencyMet True OnTime")
 	c.eventually(func(t *assert.CollectT) { assert.InDelta(t, 10, c.capacityOf(t, "web"), 1) })
-	// The ten misses that pass before slowness is noticed must not outweigh all that was on time.
-	time.Sleep(35 * time.Second)
 
 	web.SetDelay(500 * time.Millisecond)
 	c.awaitCondition("web", "LatencyMet False CauseUnknown")

@@ -104,6 +104,24 @@ func TestASlowDependencyGetsOneTrialAndTeachesNothing(t *testing.T) {
 	}
 }
 
+func TestADependencyThatTurnsSlowRightAfterTheFirstCapacityGetsOneTrial(t *testing.T) {
+	for _, share := range []float64{0.05, 0.15, 0.4, 1} {
+		for _, wait := range []time.Duration{0, 15 * time.Second, time.Minute} {
+			name := fmt.Sprintf("%g slow after %s", share, wait)
+			s := newService(t, 3, steadyAt(4))
+			for s.run(scrapeEvery); s.capacity() == 0; {
+				s.run(scrapeEvery)
+			}
+			s.run(wait)
+			capacity := s.capacity()
+			s.idleMisses = share
+			assert.LessOrEqual(t, s.run(time.Hour).most, int32(6), name)
+			assert.Equal(t, latency.SlowDependency, s.last.Forecast.Latency.State, name)
+			assert.GreaterOrEqual(t, s.capacity(), capacity, name)
+		}
+	}
+}
+
 func TestBriefSlownessThatEndsAsThePodsComeLeavesTheCapacity(t *testing.T) {
 	s := settled(t)
 	for minutes := range 12 {

@@ -128,6 +128,8 @@ type Learner struct {
 	// excess is how many requests have lately missed beyond the budget.
 	excess   float64
 	slowness slowness
+	// doubted are the readings at a good load since excess was last 0. They teach only if it returns to 0 with no slowness.
+	doubted levels
 	// debt is the time of budget that has lately been spent beyond the aim, and headroom the share of more pods that follows from it.
 	debt, headroom float64
 
@@ -159,7 +161,9 @@ func (l *Learner) See(now time.Time, r Reading) Verdict {
 	l.followTemplate(&m)
 	if m.level.Requests > 0 {
 		l.followSlowness(&m)
-		if !l.slowness.isOn() {
+		if l.slowness.isOn() {
+			l.doubted = nil
+		} else {
 			l.learn(&m)
 		}
 		l.busyAt = now
@@ -203,10 +207,20 @@ func (l *Learner) momentOf(now time.Time, r *Reading) moment {
 
 // learn takes a reading of warm pods whose count has settled. Any other can only show that pods carry more than was known.
 func (l *Learner) learn(m *moment) {
+	if l.excess == 0 {
+		for _, level := range l.doubted {
+			l.levels().add(level)
+		}
+		l.doubted = nil
+	}
 	least := m.level
 	least.Load = m.Requests / m.pods.Most
+	isSteady := m.isWarm && m.pods.IsSettled()
 	switch {
-	case m.isWarm && m.pods.IsSettled():
+	// The first misses of a slow dependency could outweigh all that a new or quiet service has had on time.
+	case isSteady && l.excess > 0 && m.level.Load <= l.bounds.good.Load*levelWidth:
+		l.doubted.add(m.level)
+	case isSteady:
 		l.levels().add(m.level)
 	case m.isOwn && least.excess(m.Allowed/2) <= 0 && least.Load > l.Capacity*probeStep && l.bounds.bad.Load == 0:
 		l.levels().add(least)
@@ -218,7 +232,7 @@ func (l *Learner) followTemplate(m *moment) {
 		return
 	}
 	if l.Template != "" {
-		l.Levels, l.bounds, l.changedAt = nil, bounds{}, m.now
+		l.Levels, l.doubted, l.bounds, l.changedAt = nil, nil, bounds{}, m.now
 		m.isOwn, m.isWarm = false, false
 		l.limitTo(newTemplateShare*l.Capacity, m)
 		// What more pods did for the last template says nothing of this one.
