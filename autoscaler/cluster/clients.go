@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/client-go/dynamic"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"k8s.io/client-go/gentype"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	typedautoscalingv2 "k8s.io/client-go/kubernetes/typed/autoscaling/v2"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -80,12 +78,11 @@ func NewClients(base *rest.Config, qps float32) (*Clients, error) {
 
 var scheme = func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	scheme.AddKnownTypeWithName(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind), &stored{})
-	scheme.AddKnownTypeWithName(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind+"List"), &storedList{})
 	metav1.AddToGroupVersion(scheme, v1alpha1.GroupVersion)
 	own := v1alpha1.GroupVersion
 	for _, kind := range []schema.GroupVersionKind{
-		own.WithKind(v1alpha1.ResizerKind), own.WithKind(v1alpha1.FleetPolicyKind), own.WithKind(v1alpha1.NodeReserveKind), vpaVersion.WithKind(VPAKind),
+		own.WithKind(v1alpha1.Kind), own.WithKind(v1alpha1.ResizerKind), own.WithKind(v1alpha1.FleetPolicyKind), own.WithKind(v1alpha1.NodeReserveKind),
+		vpaVersion.WithKind(VPAKind),
 	} {
 		scheme.AddKnownTypeWithName(kind, &undecoded{})
 		scheme.AddKnownTypeWithName(kind.GroupVersion().WithKind(kind.Kind+"List"), &undecodedList{})
@@ -105,14 +102,9 @@ func newJSONClientFor(config *rest.Config, version schema.GroupVersion) (rest.In
 	return rest.RESTClientFor(config)
 }
 
-func (c *Clients) autoscalers(namespace string) *gentype.ClientWithList[*stored, *storedList] {
-	return gentype.NewClientWithList(v1alpha1.Resource, c.watchingBellows, runtime.NewParameterCodec(scheme), namespace,
-		func() *stored { return &stored{} }, func() *storedList { return &storedList{} })
-}
-
 // CheckAutoscalers returns why Autoscalers cannot be listed, or nil.
 func (c *Clients) CheckAutoscalers(ctx context.Context) error {
-	_, err := c.autoscalers("").List(ctx, metav1.ListOptions{Limit: 1})
+	_, err := undecodedClient(c.watchingBellows, v1alpha1.Resource)("").List(ctx, metav1.ListOptions{Limit: 1})
 	switch {
 	case apierrors.IsNotFound(err):
 		return errors.New("the Autoscaler CRD is not installed")

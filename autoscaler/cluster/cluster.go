@@ -120,7 +120,7 @@ func (c *Term) WatchSubjects(ctx context.Context, wholeHPAs bool, listener Liste
 	if wholeHPAs {
 		trimHPA = fromManagedHPA
 	}
-	c.autoscalers = watchcache.Start(ctx, c.Clients.autoscalers, watchcache.Options[*stored, *scaler]{
+	c.autoscalers = watchcache.Start(ctx, undecodedClient(c.watchingBellows, v1alpha1.Resource), watchcache.Options[*undecoded, *scaler]{
 		Name: v1alpha1.Resource, Trim: fromAutoscaler, IndexKey: (*scaler).targetName, Changed: tell(v1alpha1.Kind),
 	})
 	c.hpas = watchcache.Start(ctx, c.watching.AutoscalingV2().HorizontalPodAutoscalers,

@@ -50,7 +50,7 @@ func (c *Term) Reserves() []*Reserve { return c.reserves.All("") }
 
 // PutReserveStatus replaces a reserve's status if the object is still at the given resourceVersion, and returns its new one.
 func (c *Clients) PutReserveStatus(ctx context.Context, r *Reserve, version string, status *v1alpha1.NodeReserveStatus) (string, error) {
-	return putUndecodedStatus(ctx, c, v1alpha1.NodeReserveResource, r.Reference(), version, status)
+	return c.putStatus(ctx, v1alpha1.NodeReserveResource, r.Reference(), version, status)
 }
 
 // Scheduling is all nodes, all pods, and the pods that events are about to add.
@@ -72,13 +72,13 @@ type order struct {
 	v1alpha1.Recommendation
 }
 
-func orderOf(a *v1alpha1.Autoscaler) *order {
-	switch a.Status.State {
+func orderOf(namespace string, status *v1alpha1.AutoscalerStatus) *order {
+	switch status.State {
 	case v1alpha1.StateDryRun, v1alpha1.StatePaused, v1alpha1.StateYielding, v1alpha1.StateStopped:
 		return nil
 	}
-	if e := a.Status.Event; e != nil && e.Order != nil {
-		return &order{a.Namespace, *e.Order}
+	if e := status.Event; e != nil && e.Order != nil {
+		return &order{namespace, *e.Order}
 	}
 	return nil
 }

@@ -93,5 +93,5 @@ func (r *Resizer) Reference() *corev1.ObjectReference {
 
 // PutResizerStatus replaces a Resizer's status if the object is still at the given resourceVersion, and returns its new one.
 func (c *Clients) PutResizerStatus(ctx context.Context, r *Resizer, version string, status *v1alpha1.ResizerStatus) (string, error) {
-	return putUndecodedStatus(ctx, c, v1alpha1.ResizerResource, r.Reference(), version, status)
+	return c.putStatus(ctx, v1alpha1.ResizerResource, r.Reference(), version, status)
 }

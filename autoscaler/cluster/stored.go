@@ -2,40 +2,31 @@ package cluster
 
 import (
 	"encoding/json"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"fmt"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/internal/kube/quantity"
 )
 
-// stored is an Autoscaler that always decodes. With the plain type, one bad duration or quantity
-// would fail the list of all.
-type stored struct {
-	v1alpha1.Autoscaler
-	specErr, historyErr error
-}
-
-func (s *stored) UnmarshalJSON(data []byte) error {
-	var parts struct {
-		metav1.TypeMeta
-		Metadata     metav1.ObjectMeta
-		Spec, Status json.RawMessage
+// fromAutoscaler always succeeds, so that one bad duration or quantity cannot fail the list of all.
+func fromAutoscaler(u *undecoded) *scaler {
+	var spec v1alpha1.AutoscalerSpec
+	specErr := quantity.Vet(u.Spec)
+	if specErr == nil {
+		specErr = json.Unmarshal(u.Spec, &spec)
 	}
-	if err := json.Unmarshal(data, &parts); err != nil {
-		return err
+	saved := &Saved{}
+	if u.Status != nil {
+		saved.Status, saved.HistoryErr = decodeStatus(u.Status)
 	}
-	s.TypeMeta, s.ObjectMeta = parts.TypeMeta, parts.Metadata
-	s.ManagedFields, s.Annotations = nil, nil
-	s.specErr = quantity.Vet(parts.Spec)
-	if s.specErr == nil {
-		s.specErr = json.Unmarshal(parts.Spec, &s.Spec)
+	subject := newSubject(v1alpha1.Kind, &u.ObjectMeta, spec)
+	subject.AsRival = rivalStatusOf(saved.Status.Conditions)
+	if specErr != nil {
+		subject.SpecErr = fmt.Errorf("spec: %w", specErr)
 	}
-	if parts.Status != nil {
-		s.Status, s.historyErr = decodeStatus(parts.Status)
-	}
-	return nil
+	neighbour := ScalerNeighbour(v1alpha1.Kind, u.Name, &spec)
+	neighbour.labels = u.Labels
+	return &scaler{neighbour, orderOf(u.Namespace, &saved.Status), subject, saved}
 }
 
 // decodeStatus reads the parts that later passes depend on apart from the rest, so that a bad
@@ -64,22 +55,4 @@ func decodeHistory(data []byte) (history *v1alpha1.History, _ error) {
 		return nil, err
 	}
 	return history, nil
-}
-
-func (s *stored) DeepCopyObject() runtime.Object {
-	return &stored{*s.DeepCopy(), s.specErr, s.historyErr}
-}
-
-type storedList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata"`
-	Items           []stored `json:"items"`
-}
-
-func (l *storedList) DeepCopyObject() runtime.Object {
-	out := &storedList{TypeMeta: l.TypeMeta, ListMeta: *l.DeepCopy()}
-	for _, item := range l.Items {
-		out.Items = append(out.Items, stored{*item.DeepCopy(), item.specErr, item.historyErr})
-	}
-	return out
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestOneBadObjectDoesNotFailTheList(t *testing.T) {
-	var list storedList
+	var list undecodedList
 	require.NoError(t, json.Unmarshal([]byte(`{"items": [
 		{"metadata": {"name": "duration"}, "spec": {"syncPeriod": "soon"}},
 		{"metadata": {"name": "quantity"}, "spec": {"metrics": [{"pods": {"target": {"averageValue": "1e999999999"}}}]}},

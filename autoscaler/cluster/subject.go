@@ -3,13 +3,11 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
@@ -58,17 +56,6 @@ func newSubject(kind string, meta *metav1.ObjectMeta, spec v1alpha1.AutoscalerSp
 	}
 }
 
-func fromAutoscaler(a *stored) *scaler {
-	subject := newSubject(v1alpha1.Kind, &a.ObjectMeta, a.Spec)
-	subject.AsRival = rivalStatusOf(a.Status.Conditions)
-	if a.specErr != nil {
-		subject.SpecErr = fmt.Errorf("spec: %w", a.specErr)
-	}
-	neighbour := ScalerNeighbour(v1alpha1.Kind, a.Name, &a.Spec)
-	neighbour.labels = a.Labels
-	return &scaler{neighbour, orderOf(&a.Autoscaler), subject, &Saved{a.Status, a.historyErr}}
-}
-
 // fromRivalHPA keeps only what yielding needs.
 func fromRivalHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *scaler {
 	subject := newSubject(HPAKind, &hpa.ObjectMeta, v1alpha1.AutoscalerSpec{ScaleTargetRef: hpa.Spec.ScaleTargetRef})
@@ -108,42 +95,15 @@ func (c *Clients) PutStatus(ctx context.Context, s *Subject, version string, sta
 	if s.Kind == HPAKind {
 		return c.putHPAStatus(ctx, s, version, status)
 	}
-	// The body has no spec at all, so that none can be changed.
-	var body struct {
-		metav1.TypeMeta
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Status   struct {
-			*v1alpha1.AutoscalerStatus
-			// The HPA's own field is left out at zero, which kubectl would show as a blank.
-			CurrentReplicas *int32 `json:"currentReplicas,omitempty"`
-		} `json:"status"`
-	}
-	body.TypeMeta = metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind}
-	body.Metadata = metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name, UID: s.UID, ResourceVersion: version}
-	body.Status.AutoscalerStatus = status
+	body := struct {
+		*v1alpha1.AutoscalerStatus
+		// The HPA's own field is left out at zero, which kubectl would show as a blank.
+		CurrentReplicas *int32 `json:"currentReplicas,omitempty"`
+	}{AutoscalerStatus: status}
 	if targetWasRead := status.History != nil || status.CurrentReplicas > 0; targetWasRead {
-		body.Status.CurrentReplicas = &status.CurrentReplicas
+		body.CurrentReplicas = &status.CurrentReplicas
 	}
-	data, err := json.Marshal(body)
-	if err != nil {
-		return "", err
-	}
-	return c.putStatus(ctx, v1alpha1.Resource, s.Namespace, s.Name, data)
-}
-
-// putStatus returns the object's new resourceVersion.
-func (c *Clients) putStatus(ctx context.Context, resource, namespace, name string, data []byte) (string, error) {
-	result := c.writingBellows.Put().NamespaceIfScoped(namespace, namespace != "").Resource(resource).Name(name).SubResource("status").
-		Body(data).SetHeader("Content-Type", runtime.ContentTypeJSON).Do(ctx)
-	if err := result.Error(); err != nil {
-		return "", err
-	}
-	var reply struct {
-		Metadata struct{ ResourceVersion string }
-	}
-	data, _ = result.Raw()
-	err := json.Unmarshal(data, &reply)
-	return reply.Metadata.ResourceVersion, err
+	return c.putStatus(ctx, v1alpha1.Resource, s.Reference(), version, body)
 }
 
 func (c *Clients) putHPAStatus(ctx context.Context, s *Subject, version string, status *v1alpha1.AutoscalerStatus) (string, error) {

@@ -75,6 +75,14 @@ func IsNewer(version, than string) bool {
 	return err == nil && order > 0
 }
 
+// Newest returns the resourceVersion that the watch has brought, unless a write has returned a later one.
+func Newest(watched, written string) string {
+	if IsNewer(written, watched) {
+		return written
+	}
+	return watched
+}
+
 // KindOf returns a reference's group and kind, in the form that the resource index takes.
 func KindOf(ref autoscalingv2.CrossVersionObjectReference) schema.GroupResource {
 	return schema.GroupResource{Group: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group, Resource: ref.Kind}

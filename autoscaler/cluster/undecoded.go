@@ -45,7 +45,8 @@ func undecodedClient(client rest.Interface, resource string) func(string) *genty
 	}
 }
 
-func putUndecodedStatus[S any](ctx context.Context, c *Clients, resource string, of *corev1.ObjectReference, version string, status *S) (string, error) {
+// putStatus returns the object's new resourceVersion. The body has no spec at all, so that none can be changed.
+func (c *Clients) putStatus(ctx context.Context, resource string, of *corev1.ObjectReference, version string, status any) (string, error) {
 	body := undecoded{
 		TypeMeta:   metav1.TypeMeta{APIVersion: of.APIVersion, Kind: of.Kind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: of.Namespace, Name: of.Name, UID: of.UID, ResourceVersion: version},
@@ -58,5 +59,15 @@ func putUndecodedStatus[S any](ctx context.Context, c *Clients, resource string,
 	if err != nil {
 		return "", err
 	}
-	return c.putStatus(ctx, resource, of.Namespace, of.Name, data)
+	result := c.writingBellows.Put().NamespaceIfScoped(of.Namespace, of.Namespace != "").Resource(resource).Name(of.Name).SubResource("status").
+		Body(data).SetHeader("Content-Type", runtime.ContentTypeJSON).Do(ctx)
+	if err := result.Error(); err != nil {
+		return "", err
+	}
+	var reply struct {
+		Metadata struct{ ResourceVersion string }
+	}
+	data, _ = result.Raw()
+	err = json.Unmarshal(data, &reply)
+	return reply.Metadata.ResourceVersion, err
 }

@@ -190,10 +190,7 @@ func (c *Controller) PoliciesChanged() {
 func (c *Controller) manage(s *scaler, first *cluster.Subject, saved *cluster.Saved) {
 	put := func(ctx context.Context, next *v1alpha1.AutoscalerStatus, written string) (string, error) {
 		latest := s.subject.Load().Subject
-		if !cluster.IsNewer(written, latest.ResourceVersion) {
-			written = latest.ResourceVersion
-		}
-		return c.cluster.PutStatus(ctx, latest, written, next)
+		return c.cluster.PutStatus(ctx, latest, cluster.Newest(latest.ResourceVersion, written), next)
 	}
 	s.reporter = c.reporters.NewReporter(first.Reference(), saved.Status, put)
 	if saved.HistoryErr != nil {

@@ -65,9 +65,6 @@ func (c *Controller) report(p *pass, state v1alpha1.State, fault error) {
 		return
 	}
 	c.writer.Queue(p.object, func(ctx context.Context, written string) (string, error) {
-		if !cluster.IsNewer(written, stored.ResourceVersion) {
-			written = stored.ResourceVersion
-		}
-		return c.cluster.PutReserveStatus(ctx, stored, written, next)
+		return c.cluster.PutReserveStatus(ctx, stored, cluster.Newest(stored.ResourceVersion, written), next)
 	})
 }

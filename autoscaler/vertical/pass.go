@@ -147,10 +147,7 @@ func (c *Controller) report(r *resizer, o *outcome) {
 	}
 	c.writer.Queue(r.object, func(ctx context.Context, written string) (string, error) {
 		stored := r.stored.Load()
-		if !cluster.IsNewer(written, stored.ResourceVersion) {
-			written = stored.ResourceVersion
-		}
-		version, err := c.cluster.PutResizerStatus(ctx, stored, written, next)
+		version, err := c.cluster.PutResizerStatus(ctx, stored, cluster.Newest(stored.ResourceVersion, written), next)
 		if err == nil && len(next.History.Containers) > 0 {
 			r.wholeAt.Store(&version)
 		}
