@@ -29,7 +29,7 @@ var kindsByVersion = map[string][]string{
 	"apps/v1":                         {"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"},
 	"batch/v1":                        {"Job", "CronJob"},
 	"autoscaling/v2":                  {"HorizontalPodAutoscaler"},
-	"autoscaling.bellows.io/v1alpha1": {"Autoscaler", "Resizer", "MetricRule"},
+	"autoscaling.bellows.io/v1alpha1": {"Autoscaler", "Resizer", "MetricRule", "FleetPolicy"},
 	"autoscaling.k8s.io/v1":           {"VerticalPodAutoscaler"},
 	"apiregistration.k8s.io/v1":       {"APIService"},
 	"custom.metrics.k8s.io/v1beta1":   nil,
@@ -37,7 +37,7 @@ var kindsByVersion = map[string][]string{
 }
 
 func isNamespaced(kind string) bool {
-	return kind != "Namespace" && kind != "Node" && kind != "APIService"
+	return !slices.Contains([]string{"Namespace", "Node", "APIService", "FleetPolicy"}, kind)
 }
 
 func pluralOf(kind string) string {

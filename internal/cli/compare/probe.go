@@ -12,6 +12,7 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/observe"
+	"github.com/bellows-k8s/bellows/internal/cli/lookup"
 	"github.com/bellows-k8s/bellows/internal/metric"
 )
 
@@ -24,8 +25,7 @@ type Prober struct {
 
 // NewProber makes no request.
 func NewProber(config *rest.Config) (*Prober, error) {
-	const qps = 50
-	clients, err := cluster.NewClients(config, qps)
+	clients, err := cluster.NewClients(config, lookup.ClientQPS)
 	return &Prober{clients, metric.ThroughAPIServer(clients.Metrics, clients.Resources)}, err
 }
 

@@ -47,14 +47,8 @@ func (c inVersion) Version(context.Context, string) (string, error) { return c.v
 func routeOf(ctx context.Context, kube *rest.Config, group string) *route {
 	r := &route{version: "v1beta1"}
 	for _, version := range []string{"v1beta1", "v1beta2"} {
-		var object struct {
-			Spec struct {
-				Service struct{ Namespace, Name string }
-			}
-			Status struct{ Conditions []metav1.Condition }
-		}
 		name := version + "." + group
-		err := lookup.GetJSON(ctx, kube, &object, "/apis/apiregistration.k8s.io/v1/apiservices", name)
+		object, err := lookup.GetAPIService(ctx, kube, name)
 		if apierrors.IsNotFound(err) {
 			continue
 		}

@@ -37,8 +37,8 @@ const (
 	tolerance = 0.05
 )
 
-// Explainer explains the metrics of one namespace.
-type Explainer struct {
+// explainer explains the metrics of one namespace.
+type explainer struct {
 	Kube      *rest.Config
 	Namespace string
 	// Rules, and the File that they come from, are nil if there are none at hand. Only the cluster is asked then.
@@ -65,7 +65,7 @@ func (m *Metric) say(step, format string, args ...any) {
 }
 
 // Explain returns the way of a metric, or of each metric of an HPA.
-func (e *Explainer) Explain(ctx context.Context, subject Subject) (_ []Metric, err error) {
+func (e *explainer) Explain(ctx context.Context, subject Subject) (_ []Metric, err error) {
 	if e.prober, err = compare.NewProber(e.Kube); err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (a answer) String() string {
 
 func (a answer) hasValue() bool { return a.asked && a.err == nil }
 
-func (e *Explainer) follow(ctx context.Context, r request) Metric {
+func (e *explainer) follow(ctx context.Context, r request) Metric {
 	route := routeOf(ctx, e.Kube, r.group)
 	m := Metric{Metric: r.name, Trace: explain.Trace{Steps: route.steps}}
 	cluster := m.askCluster(ctx, e.prober.Cluster, r, route)
@@ -167,7 +167,7 @@ func (e *Explainer) follow(ctx context.Context, r request) Metric {
 }
 
 // passedOn says which of the file's providers gets the request, or is "" if none does.
-func (e *Explainer) passedOn(ctx context.Context, r request) string {
+func (e *explainer) passedOn(ctx context.Context, r request) string {
 	if e.File == nil {
 		return ""
 	}
@@ -175,7 +175,7 @@ func (e *Explainer) passedOn(ctx context.Context, r request) string {
 }
 
 // isProvidersByName is false for a provider that gets only what the rules lack. Why they lack it is worth showing.
-func (e *Explainer) isProvidersByName(r request) bool {
+func (e *explainer) isProvidersByName(r request) bool {
 	_, beforeRules := e.File.ProviderOf(r.group, r.subject.Metric)
 	return beforeRules
 }
@@ -203,7 +203,7 @@ func (m *Metric) askCluster(ctx context.Context, from metric.Client, r request, 
 	return cluster
 }
 
-func (e *Explainer) askRules(ctx context.Context, r request) (answer, *explain.Trace) {
+func (e *explainer) askRules(ctx context.Context, r request) (answer, *explain.Trace) {
 	trace := &explain.Trace{}
 	local := answerOf(r.read(ctx, e.Rules.Traced(trace)))
 	if local.err != nil && trace.EmptyAt == "" {

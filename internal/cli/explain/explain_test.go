@@ -17,12 +17,12 @@ func TestParseSubject(t *testing.T) {
 	for what, want := range map[string]string{
 		"backlog": "external/backlog", "pods/*/load": "pods/load", "deployments.apps/web/load": "deployments.apps/web/load",
 	} {
-		subject, err := ParseSubject(what)
+		subject, err := parseSubject(what)
 		require.NoError(t, err)
 		assert.Equal(t, want, subject.String())
 	}
 	for _, what := range []string{"", "pods/", "a/b/c/d", "external/a/b"} {
-		_, err := ParseSubject(what)
+		_, err := parseSubject(what)
 		assert.ErrorContains(t, err, "is none of", what)
 	}
 }
@@ -64,9 +64,9 @@ func TestWhatTheClusterDoesNotShowIsNotCalledHealthy(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			subject, err := ParseSubject("backlog")
+			subject, err := parseSubject("backlog")
 			require.NoError(t, err)
-			metrics, err := (&Explainer{Kube: &rest.Config{Host: server.URL}, Namespace: "shop"}).Explain(t.Context(), subject)
+			metrics, err := (&explainer{Kube: &rest.Config{Host: server.URL}, Namespace: "shop"}).Explain(t.Context(), subject)
 			require.NoError(t, err)
 			assert.Contains(t, fmt.Sprint(metrics[0].Steps), test.says)
 			assert.Equal(t, test.emptyAt, metrics[0].EmptyAt)

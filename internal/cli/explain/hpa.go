@@ -12,12 +12,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/bellows-k8s/bellows/adapter/explain"
-	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/internal/cli/compare"
 	"github.com/bellows-k8s/bellows/internal/cli/lookup"
 )
 
-func (e *Explainer) explainHPA(ctx context.Context, name string) ([]Metric, error) {
+func (e *explainer) explainHPA(ctx context.Context, name string) ([]Metric, error) {
 	client, err := kubernetes.NewForConfig(e.Kube)
 	if err != nil {
 		return nil, err
@@ -70,12 +69,13 @@ func complaintAbout(hpa *autoscalingv2.HorizontalPodAutoscaler, index int) []exp
 }
 
 // otherScalers says what there is in place of an HPA that does not exist. What may not be read is left out.
-func (e *Explainer) otherScalers(ctx context.Context, name string) string {
+func (e *explainer) otherScalers(ctx context.Context, name string) string {
 	var object struct{}
-	if lookup.GetJSON(ctx, e.Kube, &object, "/apis", v1alpha1.GroupVersion.String(), "namespaces", e.Namespace, v1alpha1.Resource, name) == nil {
+	if lookup.GetJSON(ctx, e.Kube, &object, lookup.Object{Kind: lookup.Autoscaler, Name: name}.Path(e.Namespace)...) == nil {
 		return "it is an Autoscaler. Next: " + e.Commands.decision(name, e.Namespace)
 	}
-	namesakes, err := lookup.All[*metav1.PartialObjectMetadata](ctx, e.Kube, lookup.Listing{Resource: lookup.HPA.Resource, Fields: "metadata.name=" + name})
+	anywhere := lookup.Listing{Resource: lookup.HPA.Resource, Fields: "metadata.name=" + name}
+	namesakes, err := lookup.All[*metav1.PartialObjectMetadata](ctx, e.Kube, anywhere)
 	if err == nil && len(namesakes) > 0 {
 		namespace := namesakes[0].Namespace
 		return fmt.Sprintf("there is one in %s. Next: %s", namespace, e.Commands.explain(Subject{Kind: HPA, Name: name}, namespace))

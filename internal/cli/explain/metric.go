@@ -10,7 +10,7 @@ import (
 )
 
 // requestFor returns the request for a custom or an external metric.
-func (e *Explainer) requestFor(ctx context.Context, s Subject) (request, error) {
+func (e *explainer) requestFor(ctx context.Context, s Subject) (request, error) {
 	r := request{name: s.String(), subject: s, namespace: e.Namespace}
 	if s.Kind == External {
 		more, _ := s.MetricSelector.Requirements()

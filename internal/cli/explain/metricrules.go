@@ -12,7 +12,7 @@ import (
 const stepQuery = "query"
 
 // readMetricRules adds the namespace's MetricRules to the rules. Without the CRD, or the right to list them, there are none.
-func (e *Explainer) readMetricRules(ctx context.Context) {
+func (e *explainer) readMetricRules(ctx context.Context) {
 	e.metricRules, _ = metricrules.List(ctx, e.Kube, e.Namespace)
 	if e.Rules == nil {
 		return

@@ -10,7 +10,7 @@ import (
 )
 
 // nextCommands returns what to type when a metric has no value, or not the one that the rules give.
-func (e *Explainer) nextCommands(r request, route *route, trace *explain.Trace) (next []string) {
+func (e *explainer) nextCommands(r request, route *route, trace *explain.Trace) (next []string) {
 	c := e.Commands
 	switch {
 	case len(trace.Closest) > 0:

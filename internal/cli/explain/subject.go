@@ -32,8 +32,8 @@ type Subject struct {
 
 const forms = "RESOURCE/METRIC, RESOURCE/NAME/METRIC, external/METRIC, hpa/NAME, autoscaler/NAME and resizer/NAME"
 
-// ParseSubject reads a metric such as pods/load or services/web/load. The selectors select everything.
-func ParseSubject(what string) (Subject, error) {
+// parseSubject reads a metric such as pods/load or services/web/load. The selectors select everything.
+func parseSubject(what string) (Subject, error) {
 	parts := strings.Split(what, "/")
 	if len(parts) > 3 || slices.Contains(parts, "") || (len(parts) == 3 && parts[0] == "external") {
 		return Subject{}, fmt.Errorf("%q is none of %s", what, forms)
@@ -59,7 +59,7 @@ func (s Subject) String() string {
 
 // instead returns the request for another metric, with as much of this one as still applies.
 func (s Subject) instead(path string) Subject {
-	other, _ := ParseSubject(path)
+	other, _ := parseSubject(path)
 	sameObjects := strings.HasPrefix(other.Resource.Resource, strings.ToLower(s.Resource.Resource))
 	if other.Kind == s.Kind && sameObjects {
 		other.Name, other.Selector, other.MetricSelector = s.Name, s.Selector, s.MetricSelector

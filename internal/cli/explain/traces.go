@@ -17,7 +17,7 @@ import (
 )
 
 func (o *Options) explainMetric(cmd *cobra.Command, what string) (explanation, error) {
-	subject, err := ParseSubject(what)
+	subject, err := parseSubject(what)
 	switch {
 	case err != nil:
 		return nil, err
@@ -43,7 +43,7 @@ func (o *Options) trace(cmd *cobra.Command, kube *rest.Config, namespace string,
 	if err != nil {
 		return nil, fmt.Errorf("--metric-selector: %w", err)
 	}
-	explainer := Explainer{
+	e := explainer{
 		Kube: kube, Namespace: namespace, Commands: Commands{Program: cmd.Root().DisplayName(), Flags: o.typed, Config: o.Config},
 	}
 	parsed, err := o.FindRules(cmd, kube)
@@ -51,18 +51,18 @@ func (o *Options) trace(cmd *cobra.Command, kube *rest.Config, namespace string,
 	case err != nil:
 		return nil, err
 	case parsed != nil && o.HasBackend(parsed):
-		explainer.File = parsed
-		explainer.Rules, err = o.Start(cmd.Context(), parsed, kube)
+		e.File = parsed
+		e.Rules, err = o.Start(cmd.Context(), parsed, kube)
 		if err != nil {
 			return nil, err
 		}
 	case o.Config != "":
 		return nil, o.ErrNoBackend()
 	default:
-		explainer.NoRules = o.NotFound
+		e.NoRules = o.NotFound
 	}
 	console.SilenceLog()
-	metrics, err := explainer.Explain(cmd.Context(), subject)
+	metrics, err := e.Explain(cmd.Context(), subject)
 	return &metricTraces{metrics}, err
 }
 

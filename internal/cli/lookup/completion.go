@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/internal/cli/console"
 )
@@ -21,7 +24,16 @@ func (f *Flags) namespaceNames(ctx context.Context) []string {
 	if kube == nil {
 		return nil
 	}
-	return Names(ctx, kube, "", Namespace)
+	return namesIn(ctx, kube, Listing{Resource: corev1.SchemeGroupVersion.WithResource("namespaces")})
+}
+
+// namesIn returns none if the objects cannot be listed.
+func namesIn(ctx context.Context, kube *rest.Config, what Listing) (names []string) {
+	all, _ := All[*metav1.PartialObjectMetadata](ctx, kube, what)
+	for _, item := range all {
+		names = append(names, item.Name)
+	}
+	return names
 }
 
 // CompleteObjects offers the given kinds, and then their objects as kind/name or as a second argument.
@@ -44,7 +56,7 @@ func (f *Flags) CompleteObjects(kinds ...*Kind) cobra.CompletionFunc {
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), console.CompletionTimeout)
 		defer cancel()
-		for _, name := range Names(ctx, kube, namespace, kind) {
+		for _, name := range namesIn(ctx, kube, kind.In(namespace)) {
 			if len(args) == 0 {
 				name = word + "/" + name
 			}

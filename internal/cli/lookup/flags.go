@@ -14,7 +14,7 @@ import (
 	"github.com/bellows-k8s/bellows/internal/cli/console"
 )
 
-// ClientQPS matters only where the adapter may not watch, and so lists for each request.
+// ClientQPS bounds requests to the API server. In the server it matters only where the adapter may not watch, and so lists for each request.
 const ClientQPS = 50
 
 // Flags find the caller's cluster as kubectl does.
@@ -77,8 +77,8 @@ func (f *Flags) LoadIfAny() *rest.Config {
 // LoadFor is Load for one object. With -A it returns the namespace that has it.
 func (f *Flags) LoadFor(ctx context.Context, object Object) (*rest.Config, string, error) {
 	kube, namespace, err := f.Load()
-	if err == nil && f.AllNamespaces && object.Kind != NodeReserve {
-		namespace, err = NamespaceOf(ctx, kube, object)
+	if err == nil && f.AllNamespaces && !object.Kind.isClusterScoped {
+		namespace, err = namespaceOf(ctx, kube, object)
 	}
 	return kube, namespace, err
 }

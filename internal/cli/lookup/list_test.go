@@ -41,7 +41,7 @@ func TestAListIsReadToItsLastPageInTheFormAskedFor(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, maps, 2)
 	assert.Equal(t, "Deployment", maps[0].GetKind())
-	assert.Equal(t, []string{"web", "api"}, Names(t.Context(), kube, "shop", Deployment))
+	assert.Equal(t, []string{"web", "api"}, namesIn(t.Context(), kube, Deployment.In("shop")))
 }
 
 func TestOnlyAMissingCRDCountsAsAnEmptyList(t *testing.T) {

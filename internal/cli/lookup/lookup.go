@@ -25,6 +25,12 @@ type Kind struct {
 	Resource schema.GroupVersionResource
 	// Word is what Bellows prints for it, and short is kubectl's short name.
 	Word, short string
+	// isClusterScoped is true if its objects are in no namespace.
+	isClusterScoped bool
+}
+
+func ours(resource string) schema.GroupVersionResource {
+	return v1alpha1.GroupVersion.WithResource(resource)
 }
 
 func apps(resource string) schema.GroupVersionResource {
@@ -34,27 +40,34 @@ func apps(resource string) schema.GroupVersionResource {
 // The kinds.
 var (
 	HPA = &Kind{
-		"HorizontalPodAutoscaler", schema.GroupVersionResource{Group: "autoscaling", Version: "v2", Resource: "horizontalpodautoscalers"},
-		"hpa", "hpa",
+		Name: "HorizontalPodAutoscaler", Word: "hpa", short: "hpa",
+		Resource: schema.GroupVersionResource{Group: "autoscaling", Version: "v2", Resource: "horizontalpodautoscalers"},
 	}
-	Autoscaler  = &Kind{v1alpha1.Kind, v1alpha1.GroupVersion.WithResource(v1alpha1.Resource), "autoscaler", "bas"}
-	Resizer     = &Kind{v1alpha1.ResizerKind, v1alpha1.GroupVersion.WithResource(v1alpha1.ResizerResource), "resizer", "brs"}
-	NodeReserve = &Kind{v1alpha1.NodeReserveKind, v1alpha1.GroupVersion.WithResource(v1alpha1.NodeReserveResource), "nodereserve", "nodereserve"}
-	Deployment  = &Kind{"Deployment", apps("deployments"), "deployment", "deploy"}
-	StatefulSet = &Kind{"StatefulSet", apps("statefulsets"), "statefulset", "sts"}
-	DaemonSet   = &Kind{"DaemonSet", apps("daemonsets"), "daemonset", "ds"}
-	ReplicaSet  = &Kind{"ReplicaSet", apps("replicasets"), "replicaset", "rs"}
-	Rollout     = &Kind{"Rollout", schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "rollouts"}, "rollout", "ro"}
-	Namespace   = &Kind{"Namespace", schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}, "namespace", "ns"}
+	Autoscaler  = &Kind{Name: v1alpha1.Kind, Resource: ours(v1alpha1.Resource), Word: "autoscaler", short: "bas"}
+	Resizer     = &Kind{Name: v1alpha1.ResizerKind, Resource: ours(v1alpha1.ResizerResource), Word: "resizer", short: "brs"}
+	Deployment  = &Kind{Name: "Deployment", Resource: apps("deployments"), Word: "deployment", short: "deploy"}
+	statefulSet = &Kind{Name: "StatefulSet", Resource: apps("statefulsets"), Word: "statefulset", short: "sts"}
+	daemonSet   = &Kind{Name: "DaemonSet", Resource: apps("daemonsets"), Word: "daemonset", short: "ds"}
+	replicaSet  = &Kind{Name: "ReplicaSet", Resource: apps("replicasets"), Word: "replicaset", short: "rs"}
+	rollout     = &Kind{
+		Name: "Rollout", Word: "rollout", short: "ro",
+		Resource: schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "rollouts"},
+	}
+
+	NodeReserve = &Kind{
+		Name: v1alpha1.NodeReserveKind, Word: "nodereserve", short: "nodereserve",
+		Resource: ours(v1alpha1.NodeReserveResource), isClusterScoped: true,
+	}
+	FleetPolicy = &Kind{Name: v1alpha1.FleetPolicyKind, Resource: ours(v1alpha1.FleetPolicyResource), isClusterScoped: true}
 
 	// Controllers are the kinds that act on Workloads.
 	Controllers = []*Kind{Autoscaler, HPA, Resizer}
-	Workloads   = []*Kind{Deployment, StatefulSet, DaemonSet, ReplicaSet, Rollout}
+	Workloads   = []*Kind{Deployment, statefulSet, daemonSet, replicaSet, rollout}
 )
 
-// In is the listing of the kind's objects in a namespace, or in all if that is empty.
+// In is the listing of the kind's objects in a namespace, or in all if that is empty. A cluster-scoped kind ignores it.
 func (k *Kind) In(namespace string) Listing {
-	if k == NodeReserve {
+	if k.isClusterScoped {
 		namespace = ""
 	}
 	return Listing{Resource: k.Resource, Namespace: namespace}
@@ -95,20 +108,11 @@ func Get(ctx context.Context, kube *rest.Config, namespace string, o Object) (*u
 	if err != nil {
 		return nil, err
 	}
-	return client.Resource(o.Kind.Resource).Namespace(namespace).Get(ctx, o.Name, metav1.GetOptions{})
+	return client.Resource(o.Kind.Resource).Namespace(o.Kind.In(namespace).Namespace).Get(ctx, o.Name, metav1.GetOptions{})
 }
 
-// Names returns those of a kind's objects, or none if they cannot be listed.
-func Names(ctx context.Context, kube *rest.Config, namespace string, kind *Kind) (names []string) {
-	all, _ := All[*metav1.PartialObjectMetadata](ctx, kube, kind.In(namespace))
-	for _, item := range all {
-		names = append(names, item.Name)
-	}
-	return names
-}
-
-// NamespaceOf returns the one namespace that has such an object.
-func NamespaceOf(ctx context.Context, kube *rest.Config, o Object) (string, error) {
+// namespaceOf returns the one namespace that has such an object.
+func namespaceOf(ctx context.Context, kube *rest.Config, o Object) (string, error) {
 	all, err := All[*metav1.PartialObjectMetadata](ctx, kube, Listing{Resource: o.Kind.Resource, Fields: "metadata.name=" + o.Name})
 	var namespaces []string
 	for _, item := range all {
@@ -149,6 +153,29 @@ func TargetOf(controller *unstructured.Unstructured) (kind, name string) {
 	}
 	target, _, _ := unstructured.NestedStringMap(controller.Object, "spec", field)
 	return target["kind"], target["name"]
+}
+
+// Path returns where the API server has an object, for GetJSON.
+func (o Object) Path(namespace string) []string {
+	path := []string{"/apis", o.Kind.Resource.GroupVersion().String()}
+	if !o.Kind.isClusterScoped {
+		path = append(path, "namespaces", namespace)
+	}
+	return append(path, o.Kind.Resource.Resource, o.Name)
+}
+
+// APIService is the part of one that says where requests go, and whether they arrive.
+type APIService struct {
+	Spec struct {
+		Service struct{ Namespace, Name string }
+	}
+	Status struct{ Conditions []metav1.Condition }
+}
+
+// GetAPIService takes a name such as v1beta1.custom.metrics.k8s.io.
+func GetAPIService(ctx context.Context, kube *rest.Config, name string) (found APIService, _ error) {
+	err := GetJSON(ctx, kube, &found, "/apis/apiregistration.k8s.io/v1/apiservices", name)
+	return found, err
 }
 
 // GetJSON reads an object from the API server, with no need for its type to be registered.

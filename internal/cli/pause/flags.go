@@ -41,7 +41,8 @@ func parseSelector(text string) (*metav1.LabelSelector, error) {
 		if !isKnown {
 			return nil, fmt.Errorf("a FleetPolicy cannot select by %s", r.String())
 		}
-		selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: r.Values().List()})
+		expression := metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: r.Values().List()}
+		selector.MatchExpressions = append(selector.MatchExpressions, expression)
 	}
 	return selector, nil
 }

@@ -111,7 +111,7 @@ func (o *Options) load(args []string) (s scope, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.policies = client.Resource(v1alpha1.GroupVersion.WithResource(v1alpha1.FleetPolicyResource))
+	s.policies = client.Resource(lookup.FleetPolicy.Resource)
 	return s, nil
 }
 
@@ -135,7 +135,8 @@ func (o *Options) Pause(cmd *cobra.Command, args []string) error {
 	s.policy.Spec.Mode = mode
 	// The API's types always marshal.
 	data, _ := json.Marshal(s.policy)
-	_, err = s.policies.Patch(cmd.Context(), s.policy.Name, types.ApplyPatchType, data, metav1.PatchOptions{FieldManager: "bellows-pause", Force: new(true)})
+	options := metav1.PatchOptions{FieldManager: "bellows-pause", Force: new(true)}
+	_, err = s.policies.Patch(cmd.Context(), s.policy.Name, types.ApplyPatchType, data, options)
 	if apierrors.IsNotFound(err) {
 		return errors.New("the FleetPolicy CRD is not installed; apply the chart's crds folder")
 	} else if err != nil {
@@ -153,7 +154,8 @@ func (s *scope) confirm(ctx context.Context, out io.Writer) error {
 	})
 	switch {
 	case wait.Interrupted(err):
-		fmt.Fprintf(out, "NOT CONFIRMED: after %s none of its %d objects says so. Check that Bellows runs, and may list fleetpolicies.\n", confirmWithin, selected)
+		fmt.Fprintf(out, "NOT CONFIRMED: after %s none of its %d objects says so. Check that Bellows runs, and may list fleetpolicies.\n",
+			confirmWithin, selected)
 		return console.ErrNegative
 	case err != nil:
 		return fmt.Errorf("cannot tell whether Bellows obeys: %w", err)

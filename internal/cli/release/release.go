@@ -70,12 +70,8 @@ func Find(ctx context.Context, kube *rest.Config) (*Release, error) {
 
 // behind returns the servers that an APIService leads to. What cannot be read leads to none.
 func behind(ctx context.Context, kube *rest.Config, client kubernetes.Interface, apiService string) []*Release {
-	var object struct {
-		Spec struct {
-			Service struct{ Namespace, Name string }
-		}
-	}
-	if lookup.GetJSON(ctx, kube, &object, "/apis/apiregistration.k8s.io/v1/apiservices", apiService) != nil {
+	object, err := lookup.GetAPIService(ctx, kube, apiService)
+	if err != nil {
 		return nil
 	}
 	to := object.Spec.Service

@@ -40,14 +40,15 @@ func SoundsLikeBacklog(m *decide.Metric) bool {
 	return soundsLikeBacklog(m.Name) || (err == nil && slices.ContainsFunc(promql.Selectors(expr), isBacklog))
 }
 
-// IsBacklog reports whether the metric seems to be work that is waiting, which a replay cannot model.
-func (s *Scenario) IsBacklog() bool { return !s.model.NotBacklog && SoundsLikeBacklog(&s.metric) }
+// isBacklog reports whether the metric seems to be work that is waiting, which a replay cannot model.
+func (s *Scenario) isBacklog() bool { return !s.model.NotBacklog && SoundsLikeBacklog(&s.metric) }
 
 // checkNotBacklog returns an error if the metric seems to be work that is waiting.
 func (s *Scenario) checkNotBacklog() error {
-	if !s.IsBacklog() {
+	if !s.isBacklog() {
 		return nil
 	}
 	return fmt.Errorf("%s sounds like a backlog, which depends on the replica count and cannot be replayed: with other settings "+
-		"its history would have been different. Use a queue objective, or the rate at which work arrives, or give --not-backlog if it is such a rate", &s.metric)
+		"its history would have been different. Use a queue objective, or the rate at which work arrives, or give --not-backlog if it is such a rate",
+		&s.metric)
 }

@@ -28,7 +28,7 @@ func BenchmarkDecisions(b *testing.B) {
 				r.everyTick = true
 				_, err := r.run(b.Context())
 				require.NoError(b, err)
-				decisions += r.decisions
+				decisions += int(trace.duration() / policy.Period)
 			}
 			b.ReportMetric(float64(decisions)/b.Elapsed().Seconds(), "decisions/s")
 		})

@@ -60,7 +60,7 @@ func (s *Scenario) chooseShows(policy *decide.Policy) {
 		s.model.Shows = ShowsServed
 	case s.model.Shows != "":
 	// What wakes a workload from zero, or waits for it, is not counted by its pods.
-	case (policy.Min == 0 && !s.needsPods()) || s.IsBacklog():
+	case (policy.Min == 0 && !s.needsPods()) || s.isBacklog():
 		s.model.Shows = ShowsDemand
 	default:
 		s.model.Shows = ShowsServed

@@ -30,20 +30,35 @@ type Rehearsal struct {
 	UnservedShare float64 `json:"unservedShare"`
 }
 
-// DayAt returns an event of a day that has no date yet.
-func DayAt(factor float64) event.Event {
+// dayAt returns an event of a day that has no date yet.
+func dayAt(factor float64) event.Event {
 	start := time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 	return event.Event{Name: fmt.Sprintf("%gx", factor), Start: start, End: start.Add(day), Factor: factor}
 }
 
-// Coming returns the events that have a factor, and end after a trace does.
-func Coming(events event.List, trace *Trace) event.List {
-	end := trace.start.Add(trace.duration())
-	return slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool { return e.Factor == 0 || !e.End.After(end) })
+// Coming returns the events that have a factor and end after now. If factor is above 0, it adds a day at that many times the load.
+func Coming(events event.List, now time.Time, factor float64) event.List {
+	coming := slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool { return e.Factor == 0 || !e.End.After(now) })
+	if factor > 0 {
+		coming = append(coming, dayAt(factor))
+	}
+	return coming
 }
 
-// Rehearse multiplies up to a day of a trace by an event's factor, and replays that. An HPA is not told of the event.
-func (s *Scenario) Rehearse(ctx context.Context, trace *Trace, e event.Event, isTold bool) (*Rehearsal, error) {
+// RehearseAll returns the rehearsals that succeed, and a note on each other event. An HPA is not told of the events.
+func (s *Scenario) RehearseAll(ctx context.Context, trace *Trace, events event.List, isTold bool) (all []*Rehearsal, notes []string) {
+	for _, e := range events {
+		if rehearsal, err := s.rehearse(ctx, trace, e, isTold); err != nil {
+			notes = append(notes, fmt.Sprintf("The event %s is not rehearsed: %v.", e.Name, err))
+		} else {
+			all = append(all, rehearsal)
+		}
+	}
+	return all, notes
+}
+
+// rehearse multiplies up to a day of a trace by an event's factor, and replays that.
+func (s *Scenario) rehearse(ctx context.Context, trace *Trace, e event.Event, isTold bool) (*Rehearsal, error) {
 	if s.capacitySource == CapacityEstimate {
 		// Pods have carried that much, and may carry more. Full at just over their target, they would never ask for help.
 		s = new(*s)
@@ -77,10 +92,24 @@ func (s *Scenario) Rehearse(ctx context.Context, trace *Trace, e event.Event, is
 			return nil, err
 		}
 	}
-	cores, _ := podSize(s.model.Pod, corev1.ResourceCPU, "")
-	bytes, _ := podSize(s.model.Pod, corev1.ResourceMemory, "")
-	r.Pods, r.MaxReplicas, r.CPUCores, r.MemoryGiB = needed, most, float64(needed)*cores, float64(needed)*bytes/(1<<30)
+	cores, gib := RequestsOf(s.model.Pod)
+	r.Pods, r.MaxReplicas, r.CPUCores, r.MemoryGiB = needed, most, float64(needed)*cores, float64(needed)*gib
 	return r, nil
+}
+
+// RequestsOf returns what a pod, which may be nil, requests in all. A container that lacks a request adds nothing.
+func RequestsOf(pod *corev1.PodSpec) (cores, gib float64) {
+	total := func(name corev1.ResourceName) (sum float64) {
+		if whole, _ := podSize(pod, name, ""); whole > 0 || pod == nil {
+			return whole
+		}
+		for _, c := range slices.Concat(pod.Containers, pod.InitContainers) {
+			own, _ := podSize(pod, name, c.Name)
+			sum += own
+		}
+		return sum
+	}
+	return total(corev1.ResourceCPU), total(corev1.ResourceMemory) / (1 << 30)
 }
 
 func (s *Scenario) rehearseUnder(ctx context.Context, trace *Trace, e event.Event, most int32, isTold bool) (*Rehearsal, error) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
@@ -43,15 +45,15 @@ func tripledWave(t *testing.T, days, tripled int) *Trace {
 
 func TestPodsThatSaturateAreReadyForAnEventOnlyIfItIsAnnounced(t *testing.T) {
 	for name, spec := range kindsOfScaling {
-		s, sale := slowToStart(t, "maxReplicas: 50, "+spec, 0), DayAt(3)
+		s, sale := slowToStart(t, "maxReplicas: 50, "+spec, 0), dayAt(3)
 		sale.End, sale.MaxReplicas = sale.Start.Add(time.Hour), 300
-		told, err := s.Rehearse(t.Context(), tripledWave(t, 4, -1), sale, true)
+		told, err := s.rehearse(t.Context(), tripledWave(t, 4, -1), sale, true)
 		require.NoError(t, err)
 		assert.GreaterOrEqual(t, told.ReadyAtStart, int32(3*2000/100), name)
 		assert.Less(t, told.Pods, int32(2*3*2300/100), name)
 		assert.Less(t, told.UnservedShare, 0.005, name)
 
-		untold, err := s.Rehearse(t.Context(), tripledWave(t, 4, -1), sale, false)
+		untold, err := s.rehearse(t.Context(), tripledWave(t, 4, -1), sale, false)
 		require.NoError(t, err)
 		assert.Greater(t, untold.Pods, untold.MaxReplicas, name)
 		assert.Greater(t, untold.UnservedShare, 0.1, name)
@@ -75,9 +77,25 @@ func TestAnEventTakesItsPodsThoughTheTargetIsAlmostTheCapacity(t *testing.T) {
 	for source, isServed := range map[CapacitySource]bool{CapacityEstimate: true, CapacityGiven: false} {
 		s := slowToStart(t, "maxReplicas: 200, metrics: ["+fmt.Sprintf(onCounter, 97)+"]", 0)
 		s.capacitySource = source
-		r, err := s.Rehearse(t.Context(), tripledWave(t, 3, -1), DayAt(3), false)
+		r, err := s.rehearse(t.Context(), tripledWave(t, 3, -1), dayAt(3), false)
 		require.NoError(t, err)
 		assert.InDelta(t, 90, r.Pods, 10, source)
 		assert.Equal(t, isServed, r.UnservedShare < 0.05, source)
 	}
+}
+
+func TestAPodsRequestsAreThoseOfItsRunningContainers(t *testing.T) {
+	cpu := func(amount string) corev1.ResourceList {
+		return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(amount)}
+	}
+	cores, gib := RequestsOf(&corev1.PodSpec{
+		Containers: []corev1.Container{
+			{Name: "app", Resources: corev1.ResourceRequirements{Requests: cpu("1")}},
+			{Name: "only-limited", Resources: corev1.ResourceRequirements{Limits: cpu("500m")}},
+			{Name: "bare"},
+		},
+		InitContainers: []corev1.Container{{Name: "setup", Resources: corev1.ResourceRequirements{Requests: cpu("8")}}},
+	})
+	assert.Equal(t, 1.5, cores)
+	assert.Zero(t, gib)
 }

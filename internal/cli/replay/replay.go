@@ -30,7 +30,7 @@ type replay struct {
 	fits     []*forecast.Fit
 	fitsUsed int
 
-	events, decisions int
+	events int
 }
 
 // newReplay starts at the count that the first sample needs, with those pods ready.
@@ -91,7 +91,6 @@ func (r *replay) run(ctx context.Context) (Figures, error) {
 			if r.policy.Objective != nil {
 				standsUntil = min(standsUntil, r.followObjective(&d))
 			}
-			r.decisions++
 		} else {
 			r.stepper.Repeat(&d, clock)
 		}

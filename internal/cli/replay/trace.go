@@ -104,6 +104,9 @@ func checkPoints(points []Point) error {
 	return nil
 }
 
+// End is when the last sample stops holding.
+func (t *Trace) End() time.Time { return t.start.Add(t.duration()) }
+
 func (t *Trace) duration() time.Duration { return t.stretches[len(t.stretches)-1].end }
 
 // each calls f with every stretch and its length.

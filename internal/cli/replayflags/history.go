@@ -48,7 +48,9 @@ func (h *historyFlags) given() bool {
 }
 
 // fetch returns the past load. If the scenario has only a guess of a pod's capacity, it also gives it an estimate, and a curve if it lacks one.
-func (h *historyFlags) fetch(cmd *cobra.Command, a *v1alpha1.Autoscaler, scenario *replay.Scenario, startup time.Duration) (load []history.Point, err error) {
+func (h *historyFlags) fetch(
+	cmd *cobra.Command, a *v1alpha1.Autoscaler, scenario *replay.Scenario, startup time.Duration,
+) (load []history.Point, err error) {
 	ctx := cmd.Context()
 	since, step := time.Duration(h.since), time.Duration(h.step)
 	ownQuery, selector := scenario.Query()
@@ -72,7 +74,8 @@ func (h *historyFlags) fetch(cmd *cobra.Command, a *v1alpha1.Autoscaler, scenari
 	span := history.Span{Start: end.Add(-since).Truncate(step), End: end, Step: step}
 	m := metric.Metric{Namespace: namespace, Workload: workload, Spec: spec, Query: ownQuery, Selector: selector}
 	if h.query == "" && scenario.LacksCurve() {
-		fit, err := latencyfit.Read(ctx, metrics, latencyfit.Subject{Namespace: namespace, Workload: workload, Policy: scenario.Policy(), Startup: startup}, span)
+		subject := latencyfit.Subject{Namespace: namespace, Workload: workload, Policy: scenario.Policy(), Startup: startup}
+		fit, err := latencyfit.Read(ctx, metrics, subject, span)
 		if err != nil {
 			return nil, errors.New(prom.Describe(err))
 		}

@@ -28,7 +28,7 @@ func (f *Flags) TakeArguments(args []string) error {
 		return errors.New("give the autoscaler either as an argument or with -f")
 	case len(args) == 1 && (statErr == nil || !isObject):
 		f.File = args[0]
-	case !isObject || object.Kind == lookup.Resizer:
+	case !isObject || object.Kind == lookup.Resizer || object.Kind == lookup.NodeReserve:
 		return fmt.Errorf("%q is no file, hpa/NAME or autoscaler/NAME", strings.Join(args, " "))
 	default:
 		f.live = object

@@ -172,3 +172,33 @@ func TestADryRunIsShownBesideWhatRan(t *testing.T) {
 	assert.InDelta(t, 0.5, dryRun.SameShare, 0.02)
 	assert.Equal(t, []string{"autoscaler/web in shop: 12.0 pods where 10.0 ran"}, describeDryRun(report.Workloads).Items)
 }
+
+func TestAPolicysEventIsRehearsedOrSaidToBeLeftOut(t *testing.T) {
+	c := reviewCase{Ran: []string{"10 every 1m since 26h"}, Load: []string{"500 every 1m since 26h"}}
+	c.Objects = []string{`{kind: Namespace, metadata: {name: shop, labels: {tier: web}}}`,
+		`{kind: FleetPolicy, metadata: {name: all}, spec: {namespaceSelector: {matchLabels: {tier: web}}, events: [
+			{name: past, start: "2020-01-01T00:00:00Z", end: "2020-01-02T00:00:00Z", factor: "3"},
+			{name: sale, start: "2100-01-01T00:00:00Z", end: "2100-01-02T00:00:00Z", factor: "2"}]}}`}
+	rehearsals := c.run(t).Workloads[0].Rehearsals
+	require.Len(t, rehearsals, 1)
+	assert.Equal(t, "all/sale", rehearsals[0].Event)
+	assert.Equal(t, []float64{20, 40, 80}, []float64{float64(rehearsals[0].Pods), rehearsals[0].CPUCores, rehearsals[0].MemoryGiB})
+
+	c.Replies = map[string]string{"/namespaces/shop": "403", "/shop/load": someValue}
+	w := c.run(t).Workloads[0]
+	assert.Empty(t, w.Rehearsals)
+	assert.Contains(t, fmt.Sprint(w.Notes), "FleetPolicies that select by namespace are left out")
+}
+
+func TestAnEventMultipliesTheMetricsLoadAndNotAHistogramsRequests(t *testing.T) {
+	const always = " every 1m since 26h"
+	c := reviewCase{Ran: []string{"10" + always}, Load: []string{"500" + always}, Args: "--factor 2"}
+	for _, series := range []string{`bucket{le="0.25",`, `bucket{le="+Inf",`, "count{"} {
+		c.Series = append(c.Series, "http_request_duration_seconds_"+series+`namespace="shop",pod="web-5d9c7b8f6d-x2x2x"} 30/s`+always)
+	}
+	w := c.run(t).Workloads[0]
+	require.NotNil(t, w.Latency, w.Notes)
+	require.True(t, w.Latency.IsOffered, w.Latency)
+	require.Len(t, w.Rehearsals, 1)
+	assert.EqualValues(t, 20, w.Rehearsals[0].Pods)
+}

@@ -26,10 +26,10 @@ func paragraphsOn(r *reviewer.Report) (all []paragraph) {
 		all = append(all, describeEvent(e))
 	}
 	if t := r.Requests; t != nil {
-		const gibibyte = 1 << 30
+		recommended, present := reviewer.SizeOf(t.Recommendation), reviewer.SizeOf(t.Request)
 		all = append(all, paragraph{Text: fmt.Sprintf(
 			"By their use alone, as bellows recommend has it, the pods that run now would request %s cores and %s GiB in place of %s and %s.",
-			figure(t.Recommendation.CPUCores), figure(t.Recommendation.MemoryBytes/gibibyte), figure(t.Request.CPUCores), figure(t.Request.MemoryBytes/gibibyte))})
+			figure(recommended.CPUCores), figure(recommended.MemoryGiB), figure(present.CPUCores), figure(present.MemoryGiB))})
 	}
 	return all
 }
@@ -77,10 +77,12 @@ func describeDryRun(workloads []reviewer.Workload) (p paragraph) {
 		}
 		count, decided, ran = count+1, decided+d.MeanReplicas, ran+d.RanMeanReplicas
 		if math.Abs(d.MeanReplicas-d.RanMeanReplicas) > notable*d.RanMeanReplicas {
-			p.Items = append(p.Items, fmt.Sprintf("%s in %s: %s pods where %s ran", workloadName(w), w.Namespace, figure(d.MeanReplicas), figure(d.RanMeanReplicas)))
+			p.Items = append(p.Items, fmt.Sprintf("%s in %s: %s pods where %s ran",
+				w.Ref(), w.Namespace, figure(d.MeanReplicas), figure(d.RanMeanReplicas)))
 		}
 	}
-	p.Text = fmt.Sprintf("In a dry run, %d Autoscalers decided on %s pods where %s ran. %d differ by over a tenth.", count, figure(decided), figure(ran), len(p.Items))
+	p.Text = fmt.Sprintf("In a dry run, %d Autoscalers decided on %s pods where %s ran. %d differ by over a tenth.",
+		count, figure(decided), figure(ran), len(p.Items))
 	return p
 }
 

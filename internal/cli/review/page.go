@@ -40,7 +40,7 @@ func writeHTML(out io.Writer, r *reviewer.Report) error {
 		row := reviewRow(r, w)
 		row[2] = strings.ReplaceAll(row[2], ",", ", ")
 		verdict := append(describeReplay(w), verdictOn(w)...)
-		p.Workloads = append(p.Workloads, reviewSection{w, workloadName(w), row, verdict, plotOfCounts(r, w.Chart)})
+		p.Workloads = append(p.Workloads, reviewSection{w, w.Ref(), row, verdict, plotOfCounts(r, w.Chart)})
 	}
 	return report.FillPage(out, pageSource, p)
 }

@@ -80,7 +80,8 @@ Bellows or prometheus-adapter, unless the flags name others.`,
 	fs.Var((*console.Factor)(&o.review.Factor), "factor", "also rehearse a day at this many times the load, as is done for each announced event")
 	fs.StringSliceVar(&o.capacities, "capacity", nil, "the most that one pod serves, as NAME=AMOUNT or NAMESPACE/NAME=AMOUNT; may be repeated")
 	fs.Var((*console.Share)(&o.review.MaxUnserved), "max-unserved", "the share of demand that an objective may leave unserved")
-	fs.StringSliceVar(&o.latencies, "latency", nil, "the threshold of a latency objective, as DURATION, NAME=DURATION or NAMESPACE/NAME=DURATION; may be repeated (default 250ms)")
+	fs.StringSliceVar(&o.latencies, "latency", nil,
+		"the threshold of a latency objective, as DURATION, NAME=DURATION or NAMESPACE/NAME=DURATION; may be repeated (default 250ms)")
 	fs.Var((*console.Share)(&o.review.LatencyShare), "latency-share", "the share of requests that must be within that threshold")
 	fs.DurationVar(&o.review.Startup, "startup", 30*time.Second, "the time that a pod takes to start, where the pods do not show it")
 	fs.Float64Var(&o.review.Prices.CoreHour, "cpu-price", 0, "the price of one core for an hour, in any currency")
@@ -183,8 +184,7 @@ func (o *Options) Run(cmd *cobra.Command, _ []string) (err error) {
 	if err := errors.Join(o.print(cmd, report), console.WritePage(o.page, writeHTML, report)); err != nil {
 		return err
 	}
-	isError := func(finding diag.Finding) bool { return finding.Severity == diag.Error }
-	hasError := func(w reviewer.Workload) bool { return slices.ContainsFunc(w.Findings, isError) }
+	hasError := func(w reviewer.Workload) bool { return w.Findings.Errors() > 0 }
 	return console.NegativeUnless(!o.strict || !slices.ContainsFunc(report.Workloads, hasError), nil)
 }
 

@@ -10,9 +10,7 @@ import (
 	"time"
 
 	"github.com/bellows-k8s/bellows/internal/cli/report"
-
 	"github.com/bellows-k8s/bellows/internal/cli/review/reviewer"
-	"github.com/bellows-k8s/bellows/internal/diag"
 )
 
 const unknownCell = "-"
@@ -47,7 +45,7 @@ func writeText(out io.Writer, r *reviewer.Report) error {
 			lines = append(lines, hanging("  ", sentence)...)
 		}
 		if len(lines) > 0 {
-			details = slices.Concat(details, []string{"", workloadName(w) + " in " + w.Namespace}, lines)
+			details = slices.Concat(details, []string{"", w.Ref() + " in " + w.Namespace}, lines)
 		}
 	}
 	closing := reviewSummary(r) + " " + reviewLegend
@@ -70,13 +68,6 @@ func hanging(indent, text string) []string {
 	return lines
 }
 
-func workloadName(w reviewer.Workload) string {
-	if w.Kind == "HorizontalPodAutoscaler" {
-		return "hpa/" + w.Name
-	}
-	return strings.ToLower(w.Kind) + "/" + w.Name
-}
-
 func hasPrices(r *reviewer.Report) bool { return r.Prices != reviewer.Prices{} }
 
 func reviewHeader(r *reviewer.Report) []string {
@@ -92,7 +83,7 @@ func reviewHeader(r *reviewer.Report) []string {
 
 func reviewRow(r *reviewer.Report, w reviewer.Workload) []string {
 	row := slices.Repeat([]string{unknownCell}, len(reviewHeader(r)))
-	row[0], row[1] = w.Namespace, workloadName(w)
+	row[0], row[1] = w.Namespace, w.Ref()
 	var codes []string
 	for _, f := range w.Findings {
 		if !slices.Contains(codes, string(f.Code)) {
@@ -208,7 +199,7 @@ func describeLatency(l *reviewer.Latency) []string {
 func reviewSummary(r *reviewer.Report) string {
 	var withErrors, withSavings, unknown int
 	for _, w := range r.Workloads {
-		if slices.ContainsFunc(w.Findings, func(f diag.Finding) bool { return f.Severity == diag.Error }) {
+		if w.Findings.Errors() > 0 {
 			withErrors++
 		}
 		if w.Savings != nil {

@@ -46,24 +46,26 @@ Each of spec.events that is still to come is rehearsed on the busiest day of the
   bellows simulate hpa/web -n shop --since 7d`,
 		RunE: o.Run,
 	}
-	cmd.Flags().StringVar(&o.page, "report", "", "also write a web page with charts to this file")
-	cmd.Flags().Var((*model.Duration)(&o.Model.ScoreFrom), "score-from", "leave this much of the load's start out of the figures, such as 7d")
-	cmd.Flags().Func("capacity-change", "`TIME=AMOUNT` that a pod serves from then on, such as 3d=70; may be repeated", func(text string) error {
+	fs := cmd.Flags()
+	fs.StringVar(&o.page, "report", "", "also write a web page with charts to this file")
+	fs.Var((*model.Duration)(&o.Model.ScoreFrom), "score-from", "leave this much of the load's start out of the figures, such as 7d")
+	fs.Func("capacity-change", "`TIME=AMOUNT` that a pod serves from then on, such as 3d=70; may be repeated", func(text string) error {
 		var capacity console.Amount
 		at, err := parseTimed(text, &capacity)
 		o.Model.CapacityChanges = append(o.Model.CapacityChanges, replay.CapacityChange{At: at, Capacity: float64(capacity)})
 		return err
 	})
-	cmd.Flags().Func("scrape-gap", "`TIME=LENGTH` in which no scrape succeeds, such as 3d=5m; may be repeated", func(text string) error {
+	fs.Func("scrape-gap", "`TIME=LENGTH` in which no scrape succeeds, such as 3d=5m; may be repeated", func(text string) error {
 		var length model.Duration
 		from, err := parseTimed(text, &length)
 		o.Model.ScrapeGaps = append(o.Model.ScrapeGaps, replay.ScrapeGap{From: from, Length: time.Duration(length)})
 		return err
 	})
-	cmd.Flags().Var((*console.Amount)(&o.Model.FullAt), "full-at", "for a latency objective, the load per pod at which all requests miss it (default 1.2 times --capacity)")
-	cmd.Flags().Var((*console.Share)(&o.Model.IdleMissShare), "idle-misses", "for a latency objective, the share of requests that miss it on idle pods")
-	cmd.Flags().Var((*model.Duration)(&o.Model.Rebalance), "rebalance", "for a queue objective, how long a change of the count stops all consumers")
-	cmd.Flags().Var(&o.factor, "factor", "also rehearse a day at this many times the load, as is done for each of spec.events")
+	fs.Var((*console.Amount)(&o.Model.FullAt), "full-at",
+		"for a latency objective, the load per pod at which all requests miss it (default 1.2 times --capacity)")
+	fs.Var((*console.Share)(&o.Model.IdleMissShare), "idle-misses", "for a latency objective, the share of requests that miss it on idle pods")
+	fs.Var((*model.Duration)(&o.Model.Rebalance), "rebalance", "for a queue objective, how long a change of the count stops all consumers")
+	fs.Var(&o.factor, "factor", "also rehearse a day at this many times the load, as is done for each of spec.events")
 	o.Register(cmd)
 	return cmd
 }
@@ -84,18 +86,9 @@ func (o *Options) Run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	events := replay.Coming(in.Scenario.Policy().Events, in.Trace)
-	if o.factor > 0 {
-		events = append(events, replay.DayAt(float64(o.factor)))
-	}
-	for _, e := range events {
-		rehearsal, err := in.Scenario.Rehearse(cmd.Context(), in.Trace, e, in.Entry.Kind == manifest.Autoscaler)
-		if err != nil {
-			result.Notes = append(result.Notes, fmt.Sprintf("The event %s is not rehearsed: %v.", e.Name, err))
-			continue
-		}
-		result.Rehearsals = append(result.Rehearsals, rehearsal)
-	}
+	events := replay.Coming(in.Scenario.Policy().Events, in.Trace.End(), float64(o.factor))
+	rehearsals, notes := in.Scenario.RehearseAll(cmd.Context(), in.Trace, events, in.Entry.Kind == manifest.Autoscaler)
+	result.Rehearsals, result.Notes = rehearsals, append(result.Notes, notes...)
 	if err := console.WritePage(o.page, report.HTML, result); err != nil {
 		return err
 	}

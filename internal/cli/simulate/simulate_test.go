@@ -49,6 +49,7 @@ func TestSimulateRefusals(t *testing.T) {
 	two := string(web) + "---\n" + strings.ReplaceAll(string(web), "name: web", "name: api")
 	for want, args := range map[string][]string{
 		"give the manifest":          {"--trace", webLoad},
+		"is no file, hpa/NAME":       {"nodereserve/general", "--trace", webLoad, "--kubeconfig", os.DevNull},
 		"either --trace":             {"-f", webManifest},
 		"must be text, json or yaml": {"-f", webManifest, "--trace", webLoad, "-o", "xml"},
 		"an amount above 0":          {"-f", webManifest, "--trace", webLoad, "--capacity", "1e-999999999"},

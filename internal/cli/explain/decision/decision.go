@@ -53,13 +53,13 @@ func Read(ctx context.Context, config *rest.Config, namespace, name string) (*Re
 	var r *Report
 	err := awaitFirstStatus(func() ([]condition, error) {
 		r = &Report{}
-		err := lookup.GetJSON(ctx, config, r, "/apis", v1alpha1.GroupVersion.String(), "namespaces", namespace, v1alpha1.Resource, name)
+		err := lookup.GetJSON(ctx, config, r, lookup.Object{Kind: lookup.Autoscaler, Name: name}.Path(namespace)...)
 		return r.Status.Conditions, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.Loop = readLoop(ctx, config, namespace, r.Status.Lease, r.Status.Conditions)
+	r.Loop = readLoop(ctx, config, r.Metadata, r.Status.Lease, r.Status.Conditions)
 	return r, nil
 }
 
@@ -91,7 +91,7 @@ func printNoLoop(out io.Writer, object Metadata, loop Loop, logged string) {
 }
 
 // readLoop takes the Lease and the conditions of a status.
-func readLoop(ctx context.Context, config *rest.Config, objectNamespace, lease string, conditions []condition) Loop {
+func readLoop(ctx context.Context, config *rest.Config, object Metadata, lease string, conditions []condition) Loop {
 	namespace, name, named := strings.Cut(lease, "/")
 	switch {
 	case len(conditions) == 0:
@@ -99,13 +99,14 @@ func readLoop(ctx context.Context, config *rest.Config, objectNamespace, lease s
 	case !named:
 		return Loop{Message: "its status names no Lease; Bellows or its CRD is an older version"}
 	}
-	return findLoop(lease, objectNamespace, func() (found coordinationv1.Lease, _ error) {
+	return findLoop(lease, object.Namespace, func() (found coordinationv1.Lease, _ error) {
 		err := lookup.GetJSON(ctx, config, &found, "/apis/coordination.k8s.io/v1/namespaces", namespace, "leases", name)
 		return found, err
 	})
 }
 
 // findLoop takes a Lease that does not look current for dead only if it then stays unchanged, since this machine's clock may be off.
+// objectNamespace is empty for a NodeReserve, which a loop runs whatever its namespaces are.
 func findLoop(name, objectNamespace string, get func() (coordinationv1.Lease, error)) Loop {
 	first, err := get()
 	lease := first

@@ -25,13 +25,13 @@ func ReadReserve(ctx context.Context, kube *rest.Config, name string) (*Reserve,
 	var r *Reserve
 	err := awaitFirstStatus(func() ([]condition, error) {
 		r = &Reserve{}
-		err := lookup.GetJSON(ctx, kube, r, "/apis", v1alpha1.GroupVersion.String(), v1alpha1.NodeReserveResource, name)
+		err := lookup.GetJSON(ctx, kube, r, lookup.Object{Kind: lookup.NodeReserve, Name: name}.Path("")...)
 		return r.Status.Conditions, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.Loop = readLoop(ctx, kube, "", r.Status.Lease, r.Status.Conditions)
+	r.Loop = readLoop(ctx, kube, r.Metadata, r.Status.Lease, r.Status.Conditions)
 	return r, nil
 }
 

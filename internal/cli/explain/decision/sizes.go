@@ -27,13 +27,13 @@ func ReadSizes(ctx context.Context, kube *rest.Config, namespace, name string) (
 	var s *Sizes
 	err := awaitFirstStatus(func() ([]condition, error) {
 		s = &Sizes{}
-		err := lookup.GetJSON(ctx, kube, s, "/apis", v1alpha1.GroupVersion.String(), "namespaces", namespace, v1alpha1.ResizerResource, name)
+		err := lookup.GetJSON(ctx, kube, s, lookup.Object{Kind: lookup.Resizer, Name: name}.Path(namespace)...)
 		return s.Status.Conditions, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.Loop = readLoop(ctx, kube, namespace, s.Status.Lease, s.Status.Conditions)
+	s.Loop = readLoop(ctx, kube, s.Metadata, s.Status.Lease, s.Status.Conditions)
 	return s, nil
 }
 

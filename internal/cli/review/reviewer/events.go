@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +14,6 @@ import (
 	podresources "k8s.io/component-helpers/resource"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
-	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/autoscaler/fleet"
 	"github.com/bellows-k8s/bellows/autoscaler/podsize"
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
@@ -21,30 +21,32 @@ import (
 
 // rehearse replays each event that is still to come. Its load reaches an HPA too, which is not told of it.
 func (r *reviewer) rehearse(ctx context.Context, w *workload) {
-	namespace := func() (labels.Set, error) {
-		found, err := r.live.core.Namespaces().Get(ctx, w.Namespace, metav1.GetOptions{})
-		return found.GetLabels(), err
+	var unread error
+	namespace := func() (found labels.Set, _ error) {
+		found, unread = r.namespaceLabels[w.Namespace]()
+		return found, unread
 	}
-	w.events = slices.Concat(w.policy.Events, fleet.EventsOf(fleet.Object{Labels: w.subject.labels, Namespace: namespace}, r.policies))
-	if r.options.Factor > 0 {
-		w.events = append(w.events, replay.DayAt(r.options.Factor))
+	announced := fleet.EventsOf(fleet.Object{Labels: w.subject.labels, Namespace: namespace}, r.policies)
+	if unread != nil {
+		w.note("The events of FleetPolicies that select by namespace are left out: %s.", oneLine(unread))
 	}
-	w.events = slices.DeleteFunc(w.events, func(e event.Event) bool { return e.Factor == 0 || e.End.Before(r.options.Now) })
-	if w.present == nil {
-		return
+	w.events = replay.Coming(slices.Concat(w.policy.Events, announced), r.options.Now, r.options.Factor)
+	if w.present != nil {
+		rehearsals, notes := w.present.RehearseAll(ctx, w.trace, w.events, w.Kind == v1alpha1.Kind)
+		w.Rehearsals, w.Notes = rehearsals, append(w.Notes, notes...)
 	}
-	for _, e := range w.events {
-		rehearsal, err := w.present.Rehearse(ctx, w.trace, e, w.Kind == v1alpha1.Kind)
-		if err != nil {
-			w.note("The event %s is not rehearsed: %v.", e.Name, err)
-			continue
-		}
-		if w.pod != nil {
-			each := requestsOf(w.pod)
-			rehearsal.CPUCores, rehearsal.MemoryGiB = float64(rehearsal.Pods)*each.CPUCores, float64(rehearsal.Pods)*each.MemoryGiB
-		}
-		w.Rehearsals = append(w.Rehearsals, rehearsal)
+}
+
+// labelsOfNamespaces returns, for each subject's namespace, a function that asks for its labels at most once.
+func (l *live) labelsOfNamespaces(ctx context.Context, subjects []*subject) map[string]func() (labels.Set, error) {
+	all := map[string]func() (labels.Set, error){}
+	for _, s := range subjects {
+		all[s.namespace] = sync.OnceValues(func() (labels.Set, error) {
+			found, err := l.core.Namespaces().Get(ctx, s.namespace, metav1.GetOptions{})
+			return found.GetLabels(), err
+		})
 	}
+	return all
 }
 
 // growth is the pods that an event adds to a workload.
@@ -108,7 +110,8 @@ func (r *reviewer) checkQuotas(ctx context.Context, namespace string, added []gr
 			used := quota.Status.Used[name]
 			if need := used.AsApproximateFloat64() + more[name]; isBounded && need > hard.AsApproximateFloat64() {
 				unit := cmp.Or(quotaUnits[name], quotaUnit{1, ""})
-				obstacles = append(obstacles, fmt.Sprintf("%s needs %.4g%s of %s, and the quota %s allows %s", namespace, need/unit.size, unit.suffix, name, quota.Name, &hard))
+				obstacles = append(obstacles, fmt.Sprintf("%s needs %.4g%s of %s, and the quota %s allows %s",
+					namespace, need/unit.size, unit.suffix, name, quota.Name, &hard))
 			}
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -63,31 +62,27 @@ type inventory struct {
 func list(ctx context.Context, config *rest.Config, namespace string) (*inventory, error) {
 	inv := &inventory{workloads: audit.Workloads{}, scaledObjects: map[types.NamespacedName]*scaledobject.ScaledObject{}}
 	for _, source := range []struct {
-		resource schema.GroupVersionResource
-		add      func(object *unstructured.Unstructured)
+		listing lookup.Listing
+		add     func(object *unstructured.Unstructured)
 	}{
-		{scaledObjects, inv.addScaledObject},
-		{lookup.HPA.Resource, inv.addScaler},
-		{lookup.Autoscaler.Resource, inv.addScaler},
-		{lookup.Resizer.Resource, inv.addResizer},
-		{cluster.VPAs, inv.addVPA},
+		{lookup.Listing{Resource: scaledObjects, Namespace: namespace}, inv.addScaledObject},
+		{lookup.HPA.In(namespace), inv.addScaler},
+		{lookup.Autoscaler.In(namespace), inv.addScaler},
+		{lookup.Resizer.In(namespace), inv.addResizer},
+		{lookup.Listing{Resource: cluster.VPAs, Namespace: namespace}, inv.addVPA},
+		{lookup.FleetPolicy.In(namespace), inv.addPolicy},
 	} {
-		err := lookup.Each(ctx, config, lookup.Listing{Resource: source.resource, Namespace: namespace}, func(object *unstructured.Unstructured) error {
+		err := lookup.Each(ctx, config, source.listing, func(object *unstructured.Unstructured) error {
 			source.add(object)
 			return nil
 		})
-		switch {
-		case err != nil && source.resource == lookup.HPA.Resource:
+		switch resource := source.listing.Resource; {
+		case err != nil && resource == lookup.HPA.Resource:
 			return nil, fmt.Errorf("listing HPAs: %w", err)
 		case err != nil:
-			inv.warnings = append(inv.warnings, fmt.Sprintf("%s are left out, since they cannot be listed: %v", source.resource.Resource, err))
-			inv.lacksSizers = inv.lacksSizers || source.resource == lookup.Resizer.Resource || source.resource == cluster.VPAs
+			inv.warnings = append(inv.warnings, fmt.Sprintf("%s are left out, since they cannot be listed: %v", resource.Resource, err))
+			inv.lacksSizers = inv.lacksSizers || resource == lookup.Resizer.Resource || resource == cluster.VPAs
 		}
-	}
-	// A team may not list these, and then has only its own events rehearsed.
-	policies, _ := lookup.All[*unstructured.Unstructured](ctx, config, lookup.Listing{Resource: v1alpha1.GroupVersion.WithResource(v1alpha1.FleetPolicyResource)})
-	for _, policy := range policies {
-		inv.policies = append(inv.policies, fleet.Decode(policy.GetName(), specOf(policy)))
 	}
 	inv.chooseWhoSizes()
 	return inv, nil
@@ -123,7 +118,8 @@ func (s *subject) whyNotInCharge() string {
 // addUnscaled adds a workload that has no autoscaler.
 func (inv *inventory) addUnscaled(w rightsize.Workload) {
 	target := autoscalingv2.CrossVersionObjectReference{APIVersion: w.APIVersion, Kind: w.Kind, Name: w.Name}
-	s := &subject{namespace: w.Namespace, sizes: true, Scaler: audit.Scaler{Kind: w.Kind, Name: w.Name, Spec: &v1alpha1.AutoscalerSpec{ScaleTargetRef: target}}}
+	scaler := audit.Scaler{Kind: w.Kind, Name: w.Name, Spec: &v1alpha1.AutoscalerSpec{ScaleTargetRef: target}}
+	s := &subject{Scaler: scaler, namespace: w.Namespace, sizes: true}
 	s.neighbours, s.manifestName = inv.workloads.At(s.key()), w.Name
 	if slices.ContainsFunc(inv.subjects, func(other *subject) bool { return other.namespace == s.namespace && other.manifestName == w.Name }) {
 		s.manifestName += "-" + strings.ToLower(w.Kind)
@@ -165,6 +161,10 @@ func (inv *inventory) addVPA(object *unstructured.Unstructured) {
 	vpa, target := audit.VPA(object.GetName(), specOf(object))
 	w := inv.workloads.At(audit.KeyOf(object.GetNamespace(), target))
 	w.Sizers = append(w.Sizers, vpa)
+}
+
+func (inv *inventory) addPolicy(object *unstructured.Unstructured) {
+	inv.policies = append(inv.policies, fleet.Decode(object.GetName(), specOf(object)))
 }
 
 // specOf cannot fail, since the object was read from JSON.

@@ -51,7 +51,7 @@ func (r *reviewer) findLatency(ctx context.Context, w *workload) {
 // withLatency returns the subject's spec with a latency objective in place of its metrics.
 func (r *reviewer) withLatency(w *workload, selector string) *v1alpha1.AutoscalerSpec {
 	thresholds := r.options.Latencies
-	under := cmp.Or(thresholds[types.NamespacedName{Namespace: w.Namespace, Name: w.Name}], thresholds[types.NamespacedName{Name: w.Name}], r.options.Latency)
+	under := cmp.Or(thresholds[w.namespacedName()], thresholds[types.NamespacedName{Name: w.Name}], r.options.Latency)
 	spec := w.subject.Spec.DeepCopy()
 	spec.Metrics, spec.Queries, spec.Zero, spec.SyncPeriod = nil, nil, nil, nil
 	if ptr.Deref(spec.MinReplicas, 1) == 0 {
@@ -89,7 +89,7 @@ func (r *reviewer) studyLatency(ctx context.Context, w *workload, spec *v1alpha1
 
 // prefersLatency reports whether a latency objective is offered in place of one with a capacity. Only a capacity that the user gave comes before it.
 func (r *reviewer) prefersLatency(w *workload) bool {
-	isGiven := r.capacities[types.NamespacedName{Namespace: w.Namespace, Name: w.Name}] > 0
+	isGiven := r.capacities[w.namespacedName()] > 0
 	return w.latency != nil && !isGiven && w.policy.Objective == nil && len(w.policy.Metrics) == 1 && w.policy.Min > 0
 }
 

@@ -33,10 +33,9 @@ type live struct {
 }
 
 func newLive(config *rest.Config) (*live, error) {
-	const qps = 50
 	config = rest.CopyConfig(config)
 	config.Timeout = lookup.RequestTimeout
-	clients, clientsErr := cluster.NewClients(config, qps)
+	clients, clientsErr := cluster.NewClients(config, lookup.ClientQPS)
 	core, coreErr := typedcorev1.NewForConfig(config)
 	if err := errors.Join(clientsErr, coreErr); err != nil {
 		return nil, err
@@ -111,7 +110,7 @@ func (l *live) readPods(ctx context.Context, w *workload, target *cluster.Target
 
 // checkConditions passes on a fault that only the controller knows of, unless another finding explains it.
 func checkConditions(w *workload) {
-	if slices.ContainsFunc(w.Findings, func(f diag.Finding) bool { return f.Severity == diag.Error }) {
+	if w.Findings.Errors() > 0 {
 		return
 	}
 	intended := []string{"Paused", "DryRun", "Yielding", "ScalingDisabled"}
@@ -129,11 +128,7 @@ func checkConditions(w *workload) {
 }
 
 func explainHint(w *workload) string {
-	kind := "autoscaler"
-	if w.Kind == cluster.HPAKind {
-		kind = "hpa"
-	}
-	return fmt.Sprintf("bellows explain %s/%s -n %s says why", kind, w.Name, w.Namespace)
+	return fmt.Sprintf("bellows explain %s -n %s says why", w.Ref(), w.Namespace)
 }
 
 func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }

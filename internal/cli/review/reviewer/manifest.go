@@ -57,9 +57,11 @@ func (w *workload) howToReplaceHPA() string {
 	case owner == nil:
 		return fmt.Sprintf("%s: kubectl delete hpa %s -n %s\n", waits, w.Name, w.Namespace)
 	case w.subject.isConverted:
-		return fmt.Sprintf("%s: kubectl delete scaledobject %s -n %s\n# bellows convert names what else differs from KEDA.\n", waits, owner.Name, w.Namespace)
+		return fmt.Sprintf("%s: kubectl delete scaledobject %s -n %s\n", waits, owner.Name, w.Namespace) +
+			"# bellows convert names what else differs from KEDA.\n"
 	case owner.Kind == scaledobject.Kind:
-		return fmt.Sprintf("# The HPA belongs to the ScaledObject %[1]s, and the metrics that KEDA serves for it end with that. So do not apply this as it is:\n"+
+		return fmt.Sprintf("# The HPA belongs to the ScaledObject %[1]s, and the metrics that KEDA serves for it end with that. "+
+			"So do not apply this as it is:\n"+
 			"# copy its objective into the output of kubectl get scaledobject %[1]s -n %[2]s -o yaml | bellows convert\n"+
 			"# and, once that is applied, run kubectl delete scaledobject %[1]s -n %[2]s\n", owner.Name, w.Namespace)
 	default:

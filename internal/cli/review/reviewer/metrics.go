@@ -62,7 +62,8 @@ func (r *reviewer) readTotals(ctx context.Context, w *workload, m *decide.Metric
 	return totals, err
 }
 
-// readOthers gives the replay each metric beside the load. One that cannot be read is left out, and the comparison with what ran shows whether it mattered.
+// readOthers gives the replay each metric beside the load.
+// One that cannot be read is left out, and the comparison with what ran shows whether it mattered.
 func (r *reviewer) readOthers(ctx context.Context, w *workload) {
 	for i := range w.policy.Metrics {
 		m := &w.policy.Metrics[i]

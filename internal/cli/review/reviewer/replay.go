@@ -9,7 +9,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
@@ -57,7 +56,7 @@ func (r *reviewer) replay(ctx context.Context, w *workload) {
 	}
 	r.readOthers(ctx, w)
 	w.checkMemoryTargets()
-	scenario, err := w.scenario(w.subject.Spec, r.capacities[types.NamespacedName{Namespace: w.Namespace, Name: w.Name}], 0)
+	scenario, err := w.scenario(w.subject.Spec, r.capacities[w.namespacedName()], 0)
 	if err != nil {
 		w.lacks("it cannot be replayed: %v", err)
 		return

@@ -3,7 +3,11 @@ package reviewer
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
@@ -91,6 +95,18 @@ type Workload struct {
 	Chart *Chart `json:"-"`
 }
 
+// Ref names it as kubectl and bellows explain take it, as in hpa/web.
+func (w Workload) Ref() string {
+	if w.Kind == cluster.HPAKind {
+		return "hpa/" + w.Name
+	}
+	return strings.ToLower(w.Kind) + "/" + w.Name
+}
+
+func (w Workload) namespacedName() types.NamespacedName {
+	return types.NamespacedName{Namespace: w.Namespace, Name: w.Name}
+}
+
 // IsScaled is false for a workload with no autoscaler.
 func (w Workload) IsScaled() bool { return w.Kind == cluster.HPAKind || w.Kind == v1alpha1.Kind }
 
@@ -99,6 +115,11 @@ func (w Workload) HasAnswer() bool { return w.Savings != nil || len(w.Missing) =
 
 // Findings are about one live autoscaler, so in JSON they have no file, line or object.
 type Findings []diag.Finding
+
+// Errors counts those that are no mere warning.
+func (f Findings) Errors() int {
+	return len(slices.DeleteFunc(slices.Clone(f), func(one diag.Finding) bool { return one.Severity != diag.Error }))
+}
 
 // MarshalJSON leaves it to the caller's encoder whether to escape HTML.
 func (f Findings) MarshalJSON() ([]byte, error) {
@@ -190,6 +211,9 @@ type Size struct {
 	MemoryGiB float64 `json:"memoryGiB"`
 }
 
+// SizeOf turns bytes into GiB.
+func SizeOf(a rightsize.Amounts) Size { return Size{a.CPUCores, a.MemoryBytes / gibibyte} }
+
 // Savings is a total and its two parts, which add up to it. A negative amount is a cost.
 type Savings struct {
 	Amounts
@@ -207,8 +231,7 @@ type Amounts struct {
 	MoneyPerMonth *float64 `json:"moneyPerMonth,omitempty"`
 }
 
-// Plus returns the sum.
-func (a Amounts) Plus(b Amounts) Amounts {
+func (a Amounts) plus(b Amounts) Amounts {
 	a.ReplicaHoursPerDay += b.ReplicaHoursPerDay
 	a.CPUCores += b.CPUCores
 	a.MemoryGiB += b.MemoryGiB

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/autoscaler/fleet"
@@ -37,7 +38,9 @@ type reviewer struct {
 	span     span
 	live     *live
 	policies []*fleet.Policy
-	sizes    map[audit.Key]rightsize.Workload
+	// namespaceLabels is what policies select by.
+	namespaceLabels map[string]func() (labels.Set, error)
+	sizes           map[audit.Key]rightsize.Workload
 	// sizesErr is why there are no sizes at all.
 	sizesErr error
 	// capacities are those that the user gave.
@@ -55,6 +58,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.namespaceLabels = r.live.labelsOfNamespaces(ctx, found.subjects)
 	var warnings []string
 	r.capacities, warnings = placeCapacities(options.Capacities, found.subjects)
 	report := &Report{Start: r.span.start, End: r.span.end(), Prices: options.Prices, Warnings: append(found.warnings, warnings...)}
@@ -121,10 +125,11 @@ func (r *reviewer) reviewPast(ctx context.Context, w *workload) {
 		}
 	}
 	r.replay(ctx, w)
-	r.findSavings(ctx, w)
+	// This comes first, since the trial of a latency objective replaces the load with the histogram's requests.
 	if w.subject.sizes {
 		r.rehearse(ctx, w)
 	}
+	r.findSavings(ctx, w)
 }
 
 // readSizes also finds the workloads that have no autoscaler, and what is left out.
@@ -155,11 +160,12 @@ func (r *reviewer) readSizes(ctx context.Context, found *inventory, report *Repo
 		case w.Pods > 0:
 			found.addUnscaled(w)
 		default:
-			report.LeftOut = append(report.LeftOut, LeftOut{Namespace: w.Namespace, Target: w.Kind + "/" + w.Name, Reason: "it has no pods now; bellows recommend sizes it"})
+			const reason = "it has no pods now; bellows recommend sizes it"
+			report.LeftOut = append(report.LeftOut, LeftOut{Namespace: w.Namespace, Target: w.Kind + "/" + w.Name, Reason: reason})
 		}
 	}
 	for _, pod := range sized.Strays {
-		report.LeftOut = append(report.LeftOut, LeftOut{pod.Namespace, "Pod/" + pod.Name, pod.Reason, Size{pod.Request.CPUCores, pod.Request.MemoryBytes / gibibyte}})
+		report.LeftOut = append(report.LeftOut, LeftOut{pod.Namespace, "Pod/" + pod.Name, pod.Reason, SizeOf(pod.Request)})
 	}
 	slices.SortFunc(report.LeftOut, func(a, b LeftOut) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Target, b.Target))
@@ -197,19 +203,16 @@ func rank(report *Report) {
 		}
 	}
 	podHours := func(w Workload) float64 { return cmp.Or(w.Savings, &Savings{}).ReplicaHoursPerDay }
-	errorCount := func(w Workload) int {
-		return len(slices.DeleteFunc(slices.Clone(w.Findings), func(f diag.Finding) bool { return f.Severity != diag.Error }))
-	}
 	slices.SortFunc(report.Workloads, func(a, b Workload) int {
 		return cmp.Or(
 			cmp.Compare(worth(b), worth(a)), cmp.Compare(podHours(b), podHours(a)),
-			cmp.Compare(errorCount(b), errorCount(a)), cmp.Compare(len(b.Findings), len(a.Findings)),
+			cmp.Compare(b.Findings.Errors(), a.Findings.Errors()), cmp.Compare(len(b.Findings), len(a.Findings)),
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind),
 		)
 	})
 	for _, w := range report.Workloads {
 		if w.Savings != nil {
-			report.Savings = new(w.Savings.Plus(*cmp.Or(report.Savings, &Amounts{})))
+			report.Savings = new(w.Savings.plus(*cmp.Or(report.Savings, &Amounts{})))
 		}
 	}
 }

@@ -7,12 +7,10 @@ import (
 	"math"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	podresources "k8s.io/component-helpers/resource"
-
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/podsize"
 	"github.com/bellows-k8s/bellows/internal/cli/audit"
+	"github.com/bellows-k8s/bellows/internal/cli/replay"
 	"github.com/bellows-k8s/bellows/internal/cli/rightsize"
 )
 
@@ -28,7 +26,8 @@ func (r *reviewer) findSavings(ctx context.Context, w *workload) {
 		w.lacks("%s", why)
 	}
 	if w.pod != nil {
-		w.Requests = &Requests{Present: requestsOf(w.pod)}
+		cores, gib := replay.RequestsOf(w.pod)
+		w.Requests = &Requests{Present: Size{cores, gib}}
 	}
 	var spec *v1alpha1.AutoscalerSpec
 	var savedPods float64
@@ -89,7 +88,7 @@ func (r *reviewer) addUpSavings(w *workload, savedPods, podsLeft float64, resize
 	}
 	w.Savings = &Savings{FromObjective: r.amounts(savedPods, present), FromRequests: r.amounts(podsLeft, freed)}
 	w.Savings.FromObjective.ReplicaHoursPerDay = 24 * savedPods
-	w.Savings.Amounts = w.Savings.FromObjective.Plus(w.Savings.FromRequests)
+	w.Savings.Amounts = w.Savings.FromObjective.plus(w.Savings.FromRequests)
 }
 
 func (r *reviewer) amounts(pods float64, each Size) Amounts {
@@ -98,12 +97,6 @@ func (r *reviewer) amounts(pods float64, each Size) Amounts {
 		a.MoneyPerMonth = new(hoursAMonth * (a.CPUCores*prices.CoreHour + a.MemoryGiB*prices.GiBHour))
 	}
 	return a
-}
-
-func requestsOf(pod *corev1.PodSpec) Size {
-	running := &corev1.Pod{Spec: corev1.PodSpec{Containers: audit.RunningContainers(pod), Resources: pod.Resources}}
-	requests := podresources.PodRequests(running, podresources.PodResourcesOptions{})
-	return Size{CPUCores: requests.Cpu().AsApproximateFloat64(), MemoryGiB: requests.Memory().AsApproximateFloat64() / gibibyte}
 }
 
 func isWorthResizing(r *Requests) bool {

@@ -65,3 +65,11 @@ at that minimum for less:
 at a minimum of 1:
   ran: [1 every 1m since 25h]
   reports: [*noLoad]
+FleetPolicies that the user may not list:
+  replies: {/fleetpolicies: "403", /shop/load: "403"}
+  noPrometheus: true
+  reports: [*noHistory, "warning: fleetpolicies are left out, since they cannot be listed…", *noPrometheus]
+a cluster with no CRD for them:
+  replies: {/fleetpolicies: "404", /shop/load: "403"}
+  noPrometheus: true
+  reports: [*noHistory, *noPrometheus]
