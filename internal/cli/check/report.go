@@ -6,10 +6,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/bellows-k8s/bellows/adapter/explain"
 	"github.com/bellows-k8s/bellows/internal/cli/compare"
+	"github.com/bellows-k8s/bellows/internal/cli/console"
 	"github.com/bellows-k8s/bellows/internal/cli/retarget"
 	"github.com/bellows-k8s/bellows/internal/diag"
 )
@@ -72,7 +72,7 @@ func (r *report) Print(out io.Writer) {
 			fmt.Fprintf(out, "    fix: %s\n", f.Fix)
 		}
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := console.NewTable(out)
 	if len(r.Rules) > 0 {
 		fmt.Fprintln(table, "\nRULE\tLINE\tMATCHED\tPASSED\tMAPPED\tSERVED")
 	}

@@ -8,8 +8,10 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"text/tabwriter"
 	"unicode"
 
 	"github.com/go-logr/logr"
@@ -112,6 +114,15 @@ func Printable(text string) string {
 		}
 		return unicode.ReplacementChar
 	}, text)
+}
+
+// NewTable aligns the cells of what is written to it, which end with tabs. It needs a Flush.
+func NewTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
+
+// Significant keeps some digits of a number, and writes no exponent.
+func Significant(number float64, digits int) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', digits, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
 // WritePage writes the file of --report, unless path is empty.

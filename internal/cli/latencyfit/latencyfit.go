@@ -57,7 +57,8 @@ func Read(ctx context.Context, source Source, s Subject, span history.Span) (*Fi
 	}
 	switch {
 	case len(figures[metric.ReadyPods]) == 0:
-		return nil, fmt.Errorf("the past count of pods is not known: the histogram's pod label names none of %s, and kube-state-metrics has no count", s.Workload.Name)
+		return nil, fmt.Errorf("the past count of pods is not known: the histogram's pod label names none of %s, "+
+			"and kube-state-metrics has no count", s.Workload.Name)
 	case requests == 0:
 		return nil, errors.New("the histogram has no requests in that time")
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -219,13 +220,19 @@ func (c *checker) addWorkload(p placed) {
 	}
 }
 
+// vettedSpec returns a spec that is safe to decode.
+func (o *object) vettedSpec() (*yaml.Node, error) {
+	spec := get(o.node, "spec")
+	if spec == nil {
+		return nil, errNoSpec
+	}
+	return spec, cmp.Or(checkSize(spec), vetAll(spec))
+}
+
 // compileResizer reads the object's spec as a Resizer's.
 func (o *object) compileResizer() (*v1alpha1.ResizerSpec, *podsize.Policy, error) {
-	node := get(o.node, "spec")
-	if node == nil {
-		return nil, nil, errNoSpec
-	}
-	if err := cmp.Or(checkSize(node), vetAll(node)); err != nil {
+	node, err := o.vettedSpec()
+	if err != nil {
 		return nil, nil, err
 	}
 	spec := new(v1alpha1.ResizerSpec)

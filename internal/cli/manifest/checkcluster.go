@@ -14,10 +14,7 @@ import (
 // addClusterObject checks one of the kinds that have no namespace. checkSpec finds what the API server would let through.
 func (c *checker) addClusterObject(p placed, checkSpec func(*yaml.Node) error) {
 	c.objects++
-	spec, err := get(p.node, "spec"), errNoSpec
-	if spec != nil {
-		err = cmp.Or(checkSize(spec), vetAll(spec))
-	}
+	spec, err := p.vettedSpec()
 	if err == nil {
 		err = cmp.Or(clusterSchemas[p.kind].check(p.object), checkSpec(spec))
 	}

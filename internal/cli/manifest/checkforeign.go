@@ -44,12 +44,8 @@ func (c *checker) addVPA(p placed) {
 	if c.isPatch(p, "targetRef") {
 		return
 	}
-	node := get(p.node, "spec")
-	if node == nil {
-		c.report(p, audit.Invalid(errNoSpec))
-		return
-	}
-	if err := checkSize(node); err != nil {
+	node, err := p.vettedSpec()
+	if err != nil {
 		c.report(p, audit.Invalid(err))
 		return
 	}

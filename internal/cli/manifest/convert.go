@@ -65,9 +65,7 @@ func (o *object) converter(to Kind) func(Kind) error {
 		return o.convertScaler
 	case o.isKEDAs():
 		return o.convertScaledObject
-	case o.kind == vpaKind:
-		return o.convertVPA
-	case o.kind == v1alpha1.ResizerKind && to == HPA:
+	case o.kind == vpaKind, o.kind == v1alpha1.ResizerKind && to == HPA:
 		return o.convertVPA
 	}
 	return nil

@@ -91,9 +91,6 @@ func (d *document) objects(wanted func(*object) bool) (objects []*object) {
 	return objects
 }
 
-// autoscalers returns the document's HPAs and Autoscalers.
-func (d *document) autoscalers() []*object { return d.objects((*object).isAutoscaler) }
-
 func (d *document) write(out *bytes.Buffer) error {
 	out.Write(d.opening)
 	if !d.changed {

@@ -46,7 +46,7 @@ func Read(input []byte) ([]Entry, error) {
 	}
 	var entries []Entry
 	for _, doc := range documents {
-		for _, o := range doc.autoscalers() {
+		for _, o := range doc.objects((*object).isAutoscaler) {
 			a, err := o.modernize()
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", o, err)

@@ -100,8 +100,8 @@ func (o *object) takeOverFromKEDA() {
 	o.differs("set spec.zero.wake to Always, so that a workload that KEDA left at zero wakes")
 	o.sources(func(path, _ string, source *yaml.Node) {
 		if get(source, "metric", "selector", "matchLabels", "scaledobject.keda.sh/name") != nil {
-			o.differs(fmt.Sprintf("%s: KEDA serves %.253q only while the ScaledObject exists; convert the ScaledObject instead, or name a metric of your rules",
-				path, text(source, "metric", "name")))
+			o.differs(fmt.Sprintf("%s: KEDA serves %.253q only while the ScaledObject exists; "+
+				"convert the ScaledObject instead, or name a metric of your rules", path, text(source, "metric", "name")))
 		}
 	})
 	if text(o.node, "spec", "minReplicas") == "1" {

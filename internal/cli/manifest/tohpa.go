@@ -63,7 +63,8 @@ func (o *object) dropOwnFields() {
 	}
 	for _, direction := range directions {
 		if get(spec, "behavior", direction, "tolerance") != nil {
-			o.differs(fmt.Sprintf("spec.behavior.%s.tolerance needs Kubernetes 1.35, or the HPAConfigurableTolerance feature gate; otherwise it is 0.1", direction))
+			o.differs(fmt.Sprintf("spec.behavior.%s.tolerance needs Kubernetes 1.35, or the HPAConfigurableTolerance feature gate; "+
+				"otherwise it is 0.1", direction))
 		}
 	}
 }

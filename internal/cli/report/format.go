@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/bellows-k8s/bellows/internal/cli/console"
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
 )
 
@@ -15,7 +16,7 @@ var figureNames = []string{"Replica-hours", "Peak replicas", "Demand unserved", 
 
 func figureCells(f replay.Figures) []string {
 	return []string{
-		Hours(f.ReplicaHours), fmt.Sprint(f.PeakReplicas), Percent(f.UnservedShare), Duration(f.OverloadedSeconds), fmt.Sprint(f.ScaleEvents),
+		hours(f.ReplicaHours), fmt.Sprint(f.PeakReplicas), Percent(f.UnservedShare), Duration(f.OverloadedSeconds), fmt.Sprint(f.ScaleEvents),
 	}
 }
 
@@ -80,13 +81,15 @@ func describeModel(s replay.Setup) []string {
 	}
 	if q := s.Queue; q != nil {
 		return Wrap(fmt.Sprintf("A consumer gets through %s messages a second, and starts in %s. A change of the count stops them all for %s. "+
-			"The objective is not told that. The fixed target is on the arrivals, at 80%% of that rate, and knows nothing of partitions. The series are read every %s.",
+			"The objective is not told that. The fixed target is on the arrivals, at 80%% of that rate, and knows nothing of partitions. "+
+			"The series are read every %s.",
 			Amount(s.Capacity), Duration(s.StartupSeconds), Duration(q.RebalanceSeconds), Duration(s.ScrapeIntervalSeconds)))
 	}
-	return append(pod, fmt.Sprintf("The metric is read every %s %s, and shows %s.", Duration(s.ScrapeIntervalSeconds), window, shownLabels[s.MetricShows]))
+	return append(pod, fmt.Sprintf("The metric is read every %s %s, and shows %s.",
+		Duration(s.ScrapeIntervalSeconds), window, shownLabels[s.MetricShows]))
 }
 
-func Hours(h float64) string {
+func hours(h float64) string {
 	if h < 10 {
 		return strconv.FormatFloat(h, 'f', 2, 64)
 	}
@@ -98,27 +101,22 @@ func Percent(share float64) string {
 	if share > 0 && share < 1e-6 {
 		return "<0.0001%"
 	}
-	return significant(100*share, 3) + "%"
-}
-
-func significant(x float64, digits int) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
+	return console.Significant(100*share, 3) + "%"
 }
 
 // Amount prints a value that is not negative to three or four digits, with a suffix such as k from 10,000 up.
 func Amount(x float64) string {
 	if x < 1e4 {
-		return significant(x, 4)
+		return console.Significant(x, 4)
 	}
 	power := min(int(math.Log10(x)/3), 5)
-	return significant(x/math.Pow(1000, float64(power)), 3) + " kMGTP"[power:power+1]
+	return console.Significant(x/math.Pow(1000, float64(power)), 3) + " kMGTP"[power:power+1]
 }
 
 // Duration gives the two largest units: 3d 4h, or 12m 5s.
 func Duration(seconds float64) string {
 	if seconds < 60 {
-		return significant(seconds, 3) + "s"
+		return console.Significant(seconds, 3) + "s"
 	}
 	left := int64(math.Round(seconds))
 	sizes, names := []int64{86400, 3600, 60, 1}, "dhms"

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bellows-k8s/bellows/internal/cli/console"
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
 )
 
@@ -26,7 +27,7 @@ var (
 
 var pageFunctions = template.FuncMap{
 	"clock":     func(t time.Time) string { return t.Format(time.DateTime) },
-	"short":     func(x float64) string { return significant(x, 5) },
+	"short":     func(x float64) string { return console.Significant(x, 5) },
 	"rehearsal": describeRehearsal,
 	"flip":      func(x float64) float64 { return plotHeight - x },
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/bellows-k8s/bellows/internal/cli/console"
@@ -74,7 +73,7 @@ func Wrap(text string) []string {
 
 func Table(rows [][]string) []string {
 	var out strings.Builder
-	aligned := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	aligned := console.NewTable(&out)
 	// Writes to a strings.Builder do not fail.
 	for _, row := range rows {
 		_, _ = fmt.Fprintln(aligned, strings.Join(row, "\t"))

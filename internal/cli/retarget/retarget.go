@@ -150,7 +150,9 @@ func (f finder) last(length, step time.Duration) history.Span {
 // servesFormer reports whether the cluster's provider gives a value that is nearer to the former rules' than to the present ones'.
 func (f finder) servesFormer(ctx context.Context, s scaler, spec autoscalingv2.MetricSpec) bool {
 	hpa := &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name}}
-	hpa.Spec = autoscalingv2.HorizontalPodAutoscalerSpec{ScaleTargetRef: s.Spec.ScaleTargetRef, MaxReplicas: 1, Metrics: []autoscalingv2.MetricSpec{spec}}
+	hpa.Spec = autoscalingv2.HorizontalPodAutoscalerSpec{
+		ScaleTargetRef: s.Spec.ScaleTargetRef, MaxReplicas: 1, Metrics: []autoscalingv2.MetricSpec{spec},
+	}
 	probes, err := f.prober.Probes(ctx, hpa)
 	if err != nil {
 		return false

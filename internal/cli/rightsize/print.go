@@ -5,8 +5,9 @@ import (
 	"io"
 	"math"
 	"strings"
-	"text/tabwriter"
 	"time"
+
+	"github.com/bellows-k8s/bellows/internal/cli/console"
 )
 
 const sizingHeader = "CPU REQUEST\tUSE\tNEW\tMEMORY REQUEST\tUSE\tNEW\tHISTORY\tREASON"
@@ -18,7 +19,7 @@ func (r *Report) Print(out io.Writer) {
 		return
 	}
 	severalNamespaces := r.Workloads[0].Namespace != r.Workloads[len(r.Workloads)-1].Namespace
-	table := newTable(out)
+	table := console.NewTable(out)
 	row := func(namespace string, cells ...string) {
 		if severalNamespaces {
 			fmt.Fprint(table, namespace, "\t")
@@ -28,7 +29,7 @@ func (r *Report) Print(out io.Writer) {
 	row("NAMESPACE", "WORKLOAD", "CONTAINER", "PODS", sizingHeader)
 	for _, w := range r.Workloads {
 		if w.Failure != nil {
-			row(w.Namespace, strings.ToLower(w.Kind)+"/"+w.Name, strings.Repeat("-\t", 9)+"its usage could not be read")
+			row(w.Namespace, w.ref(), strings.Repeat("-\t", 9)+"its usage could not be read")
 		}
 		for _, c := range w.Containers {
 			reason := c.Reason
@@ -42,7 +43,7 @@ func (r *Report) Print(out io.Writer) {
 			if c.Recommendation != nil {
 				recommended = *c.Recommendation
 			}
-			row(w.Namespace, strings.ToLower(w.Kind)+"/"+w.Name, c.Name, fmt.Sprint(c.Pods),
+			row(w.Namespace, w.ref(), c.Name, fmt.Sprint(c.Pods),
 				cpuCell(c.Request), cpuCell(use), cpuCell(recommended), memoryCell(c.Request), memoryCell(use), memoryCell(recommended),
 				formatSpan(c.HistorySeconds), reason)
 		}
@@ -58,7 +59,7 @@ func (t Totals) print(out io.Writer) {
 		return
 	}
 	fmt.Fprint(out, " USE is the busiest pod's: the busiest day's 95th percentile of CPU, and the peak of memory.\n\n")
-	table := newTable(out)
+	table := console.NewTable(out)
 	fmt.Fprintln(table, "TOTAL OF THEIR PODS\tREQUEST\tUSE\tNEW\tCHANGE")
 	line := func(name string, unit, request, use, recommended float64) {
 		change := fmt.Sprintf("%+.2f", (recommended-request)/unit)
@@ -88,7 +89,7 @@ func (r *Replay) Print(out io.Writer) {
 		return
 	}
 	fmt.Fprintf(out, "In place: %.1f resizes a day.\n\n", r.InPlace.ResizesPerDay)
-	table := newTable(out)
+	table := console.NewTable(out)
 	fmt.Fprintln(table, "IN PLACE\tREQUEST UNUSED\tTIME OVER IT\tDAYS OVER IT")
 	line := func(name string, fit Fit) {
 		fmt.Fprintf(table, "%s\t%.1f%%\t%.2f%%\t%.1f%%\n", name, 100*fit.Slack, 100*fit.TimeOver, 100*fit.DaysOver)
@@ -104,8 +105,6 @@ func (r *Replay) Print(out io.Writer) {
 		fmt.Fprintf(out, "These are the last %d of %d sizes; -o json has all.\n", mostShown, len(r.Timeline))
 	}
 }
-
-func newTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
 
 func cpuCell(a Amounts) string {
 	if a.CPUCores == 0 {

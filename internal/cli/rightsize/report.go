@@ -123,6 +123,8 @@ func (a Amounts) atLeast(b Amounts) Amounts {
 	return Amounts{max(a.CPUCores, b.CPUCores), max(a.MemoryBytes, b.MemoryBytes)}
 }
 
+func (w Workload) ref() string { return strings.ToLower(w.Kind) + "/" + w.Name }
+
 // Err returns why some workloads' usage could not be read, or nil.
 func (r *Report) Err() error {
 	failed := slices.DeleteFunc(slices.Clone(r.Workloads), func(w Workload) bool { return w.Failure == nil })
@@ -130,7 +132,7 @@ func (r *Report) Err() error {
 		return nil
 	}
 	first := failed[0]
-	what := fmt.Sprintf("%s/%s in namespace %s", strings.ToLower(first.Kind), first.Name, first.Namespace)
+	what := first.ref() + " in namespace " + first.Namespace
 	switch {
 	case len(failed) == len(r.Workloads) && first.Namespace == failed[len(failed)-1].Namespace:
 		what = "namespace " + first.Namespace

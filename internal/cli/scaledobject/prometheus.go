@@ -95,7 +95,8 @@ func (c *conversion) noteConfinement(t *openTrigger, query string) {
 	case changes && namespace == "":
 		c.differs("%s: the RESULT MAY CHANGE, since the query will see only the series of the Autoscaler's namespace, and traffic to it. %s", t.path, cure)
 	case changes:
-		c.differs("%s: the RESULT MAY CHANGE, since the query will see only series with namespace=%.63q, and traffic to that namespace. %s", t.path, namespace, cure)
+		c.differs("%s: the RESULT MAY CHANGE, since the query will see only series with namespace=%.63q, and traffic to that namespace. %s",
+			t.path, namespace, cure)
 	case namespace == "" && namespaceMatcher.MatchString(query):
 		c.differs("%s: the query reads namespace %.63q, so Bellows will refuse it in any other. %s", t.path, scope.Namespace, cure)
 	}

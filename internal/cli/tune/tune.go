@@ -44,7 +44,8 @@ It offers an objective where that does better. Give --capacity: with only a gues
 		RunE: o.Run,
 	}
 	fs := cmd.Flags()
-	fs.Var((*console.Share)(&o.unserved), "max-unserved", "the share of demand that may go unserved, such as 0.1% (default that of the present settings)")
+	fs.Var((*console.Share)(&o.unserved), "max-unserved",
+		"the share of demand that may go unserved, such as 0.1% (default that of the present settings)")
 	fs.Float64Var(&o.eventRate, "max-events-per-hour", 0, "the bound on scale events (default the present settings' rate, and at least 6)")
 	fs.Int32Var(&o.lowest, "min-replicas", 0, "the lowest minReplicas to try (default 1, or 0 if the manifest has 0)")
 	fs.Var((*console.Share)(&o.goal.FitShare), "fit", "the part of the trace to fit on")

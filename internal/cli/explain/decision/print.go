@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"text/tabwriter"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/publish"
+	"github.com/bellows-k8s/bellows/internal/cli/console"
 )
 
 // notes are the conditions that are worth a line while they are true.
@@ -60,7 +60,7 @@ func printSteps(out io.Writer, status *v1alpha1.AutoscalerStatus) {
 		return
 	}
 	fmt.Fprintln(out, "Its recent steps follow. --since 12h or --at 02:10 reads earlier ones from Prometheus.")
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := console.NewTable(out)
 	for _, step := range status.RecentSteps {
 		fmt.Fprintf(table, "  %s\t%d -> %d\t%s\n", step.Time.Local().Format("Jan 2 15:04:05"), step.From, step.To, step.Reason)
 	}
@@ -141,7 +141,8 @@ func printObjective(out io.Writer, status *v1alpha1.AutoscalerStatus) {
 	if o.Ceiling != nil && o.Capacity != nil {
 		fmt.Fprintf(out, "  Ceiling: for now a pod is given at most %g.\n", o.Ceiling.AsApproximateFloat64())
 	} else if o.Ceiling != nil {
-		fmt.Fprintf(out, "  Ceiling: a pod is taken to serve %g and not its stated capacity, by what pods have been seen to serve.\n", o.Ceiling.AsApproximateFloat64())
+		fmt.Fprintf(out, "  Ceiling: a pod is taken to serve %g and not its stated capacity, by what pods have been seen to serve.\n",
+			o.Ceiling.AsApproximateFloat64())
 	}
 	switch {
 	case o.BudgetSpentPercent == nil:

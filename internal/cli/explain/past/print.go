@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
+	"github.com/bellows-k8s/bellows/internal/cli/console"
 	"github.com/bellows-k8s/bellows/internal/cli/report"
 )
 
@@ -86,7 +86,7 @@ func (r *Report) printSteps(out io.Writer) {
 	if len(shown) < len(r.Steps) {
 		fmt.Fprintf(out, "These are the last %d of %d steps. --at shows earlier ones, and -o json has all.\n", len(shown), len(r.Steps))
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := console.NewTable(out)
 	fmt.Fprintln(table, "TIME\tREPLICAS\tREASON")
 	for _, s := range shown {
 		fmt.Fprintf(table, "%s\t%d -> %d\t%s\n", s.Time.Format("Jan 2 15:04:05"), s.From, s.To, r.reasonFor(s))

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/internal/cli/console"
 	"github.com/bellows-k8s/bellows/internal/prom"
 )
 
@@ -77,7 +78,8 @@ func (d *drafter) print(r *rule, example prom.Sample) ([]byte, error) {
 	if r.divides {
 		advice = "Its target is only the present value: set it to what one pod should handle."
 	}
-	comment(&out, fmt.Sprintf("The value is now %s%s.", rounded(example.Point.Value, 4), d.whose(example)), "This metric reads it. "+advice, "")
+	present := fmt.Sprintf("The value is now %s%s.", console.Significant(example.Point.Value, 4), d.whose(example))
+	comment(&out, present, "This metric reads it. "+advice, "")
 	comment(&out, d.autoscalerMetric(r, example)...)
 	return out.Bytes(), nil
 }
@@ -124,7 +126,7 @@ func (d *drafter) autoscalerMetric(r *rule, example prom.Sample) []string {
 	value := "1"
 	if number := example.Point.Value; number > 0 && !math.IsInf(number, 0) {
 		// An autoscaler counts in thousandths.
-		value = rounded(max(math.Round(number*1000)/1000, 0.001), 2)
+		value = console.Significant(max(math.Round(number*1000)/1000, 0.001), 2)
 	}
 	metric := fmt.Sprintf("    metric: {name: %q}", r.Name.As)
 	if queue := d.queueOf(example); queue != "" {
@@ -144,10 +146,4 @@ func (d *drafter) autoscalerMetric(r *rule, example prom.Sample) []string {
 	o := s.objects[0]
 	described := fmt.Sprintf("    describedObject: {apiVersion: %s, kind: %s, name: %q}", o.apiVersion, o.kind, example.Labels[o.label])
 	return []string{"metrics:", "- type: Object", "  object:", described, metric, target}
-}
-
-// rounded keeps some significant digits, and writes no exponent.
-func rounded(number float64, digits int) string {
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', digits, 64), 64)
-	return strconv.FormatFloat(short, 'f', -1, 64)
 }
