@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -22,8 +23,11 @@ type Reserve struct {
 }
 
 func decodeReserve(u *undecoded) *Reserve {
-	r := &Reserve{NodeReserve: v1alpha1.NodeReserve{ObjectMeta: u.ObjectMeta}, SpecErr: quantity.VetAll(u.Spec)}
-	if r.SpecErr == nil {
+	r := &Reserve{NodeReserve: v1alpha1.NodeReserve{ObjectMeta: u.ObjectMeta}}
+	// The rest is labels and taints, whose values may look like any number.
+	var amounts struct{ Unit json.RawMessage }
+	err := json.Unmarshal(u.Spec, &amounts)
+	if r.SpecErr = cmp.Or(err, quantity.VetAll(amounts.Unit)); r.SpecErr == nil {
 		r.SpecErr = json.Unmarshal(u.Spec, &r.Spec)
 	}
 	if json.Unmarshal(u.Status, &r.Status) != nil {

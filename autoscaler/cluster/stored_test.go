@@ -43,3 +43,9 @@ func TestAnHPAsHistoryAnnotationIsReadOrNamedAsBad(t *testing.T) {
 	require.NoError(t, read.HistoryErr)
 	assert.EqualValues(t, 4, read.Status.History.Steps[0].To)
 }
+
+func TestOnlyAReservesUnitIsTakenForANumber(t *testing.T) {
+	specErr := func(spec string) error { return decodeReserve(&undecoded{Spec: []byte(spec)}).SpecErr }
+	assert.NoError(t, specErr(`{"nodeSelector": {"pool": "1234e567"}, "tolerations": [{"value": "e100"}], "unit": {"cpu": "1"}}`))
+	assert.ErrorContains(t, specErr(`{"unit": {"cpu": "1e-999999999"}}`), "out of range")
+}

@@ -2,6 +2,7 @@
 package quantity
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"regexp"
@@ -12,14 +13,16 @@ import (
 const (
 	// spaces are those that the quantity parser trims, which are more than ASCII's.
 	spaces = `[\s\v\x{85}\p{Z}]*`
+	// hugeNumber must reach the end of its value. A UUID may begin like one, and the parser refuses that at once.
+	hugeNumber = `([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,})` + spaces + `[",}]`
 	// quantityField starts each field of an Autoscaler that holds a quantity.
 	quantityField = `"(value|averageValue|tolerance|above|capacity)"\s*:\s*"?` + spaces
 )
 
 var (
-	hugeExponent  = regexp.MustCompile(quantityField + `([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,})`)
+	hugeExponent  = regexp.MustCompile(quantityField + hugeNumber)
 	tooManyDigits = regexp.MustCompile(quantityField + `[-+]?[0-9.]{101}`)
-	outOfRange    = regexp.MustCompile(`"\s*:\s*"?` + spaces + `([-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{2,}|[-+]?[0-9.]{101})`)
+	outOfRange    = regexp.MustCompile(`"\s*:\s*"?` + spaces + `(?:` + hugeNumber + `|([-+]?[0-9.]{101}))`)
 	// nameField is text that may look like such a number, as a hash or a digest can.
 	nameField = regexp.MustCompile(`"(name|container|pod|uid|owner|revision|kind|apiVersion|image|node|reason|message)"\s*:\s*"(?:[^"\\]|\\.)*"`)
 	// slowToParse is refused even as a name, since a list of resources may have one that is called "name".
@@ -45,7 +48,7 @@ func VetAll(json []byte) error {
 		m = outOfRange.FindSubmatch(nameField.ReplaceAll(json, nil))
 	}
 	if m != nil {
-		return fmt.Errorf("the number %.40s is out of range", m[1])
+		return fmt.Errorf("the number %.40s is out of range", bytes.Join(m[1:], nil))
 	}
 	return nil
 }

@@ -49,3 +49,17 @@ func TestVetAllRefusesThemUnderAnyKeyAndSpace(t *testing.T) {
 	}
 	assert.NoError(t, VetAll([]byte(`{"name":"4e567","uid":"1e999999-0a1b-4c2d-8e3f-123456789012","cpu":"1e3"}`)))
 }
+
+func TestTextThatOnlyBeginsLikeAHugeNumberIsNotRefused(t *testing.T) {
+	for _, text := range []string{"3e456abc-0a1b-4c2d-8e3f-123456789012", "E104ids_v5"} {
+		_, err := resource.ParseQuantity(text)
+		assert.Error(t, err, "the parser gives up at once")
+		json := []byte(`{"env":[{"value":"` + text + `"}]}`)
+		assert.NoError(t, Vet(json), text)
+		assert.NoError(t, VetAll(json), text)
+	}
+	for _, json := range []string{`{"value":"1e999 "}`, "{\"value\":\"1e999\u2003\"}", `{"value":1e999 ,"a":1}`, "{\"value\":1e999\n}"} {
+		assert.Error(t, Vet([]byte(json)), json)
+		assert.Error(t, VetAll([]byte(json)), json)
+	}
+}
