@@ -98,7 +98,7 @@ func (q pastQuery) exporters(ctx context.Context, span history.Span) (jobs, inst
 	if expr, err := promql.ParseExpr(q.text); err == nil {
 		lookBack := model.Duration(span.End.Sub(span.Start) + exporterLookBack)
 		for _, matchers := range parser.ExtractSelectors(expr) {
-			parts = append(parts, fmt.Sprintf("group by (job, instance) (last_over_time(%s[%s]))", &parser.VectorSelector{LabelMatchers: matchers}, lookBack))
+			parts = append(parts, fmt.Sprintf("group by (job, instance) (last_over_time(%s[%s]))", promql.SelectorOf(matchers...), lookBack))
 		}
 	}
 	if len(parts) == 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/bellows-k8s/bellows/internal/history"
+	"github.com/bellows-k8s/bellows/internal/metric"
 	"github.com/bellows-k8s/bellows/internal/prom"
 	"github.com/bellows-k8s/bellows/internal/promql"
 )
@@ -22,8 +23,6 @@ import (
 // The two differ in one thing: a total that is NaN, negative or off the scale is unknown here.
 
 const (
-	// offScale is what the loop reads in place of a value that the metrics APIs cannot hold.
-	offScale = 1e12
 	// ownerLabel marks a sum of pods as that of the workload's own, of rows with no pod, or as a sign that a pod has two rows.
 	ownerLabel              = "bellows_owner"
 	ownPods, noPod, twoRows = "own", "none", "two"
@@ -89,7 +88,7 @@ func (q pastQuery) totals(ctx context.Context, span history.Span) (points []hist
 	return points, nil
 }
 
-func isLoad(total float64) bool { return total >= 0 && total < offScale }
+func isLoad(total float64) bool { return total >= 0 && total < metric.OffScale }
 
 func (q pastQuery) visit(ctx context.Context, text string, span history.Span, visit func(prom.Sample)) error {
 	return q.backend.QueryRange(ctx, text, span.Start, span.End, span.Step, visit)

@@ -9,9 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/common/model"
-	"github.com/prometheus/prometheus/model/labels"
-	"github.com/prometheus/prometheus/promql/parser"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
@@ -114,12 +111,11 @@ func (a *Adapter) inOwnCluster(ctx context.Context, namespace string, backend *s
 	if err := errors.Join(exprErr, matchersErr); err != nil {
 		return "", fmt.Errorf("the query is not PromQL, so add %s to the backend's matchers: %w", strings.Join(own, ", "), err)
 	}
-	matchers = slices.DeleteFunc(matchers, func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel })
-	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
-		if selector, ok := node.(*parser.VectorSelector); ok && (selector.Name == names.CPU.Name || selector.Name == names.Memory.Name) {
+	matchers = slices.DeleteFunc(matchers, promql.IsName)
+	for _, selector := range promql.Selectors(expr) {
+		if selector.Name == names.CPU.Name || selector.Name == names.Memory.Name {
 			selector.LabelMatchers = slices.Concat(selector.LabelMatchers, matchers)
 		}
-		return nil
-	})
+	}
 	return expr.String(), nil
 }

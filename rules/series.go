@@ -55,7 +55,7 @@ func (r *Rule) SelectorsWith(label string) (selectors []string, _ bool) {
 		matchers := slices.Concat(r.selector, r.backendMatchers)
 		// Some backends refuse a regex on the name, and one name needs none. A team's selector stays as it was confined.
 		if names := r.ExactSeries(); len(names) == 1 {
-			matchers = slices.DeleteFunc(matchers, func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel })
+			matchers = slices.DeleteFunc(matchers, promql.IsName)
 			matchers = slices.Insert(matchers, 0, labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, names[0]))
 		}
 		all = [][]*labels.Matcher{matchers}
@@ -71,9 +71,7 @@ func (r *Rule) SelectorsWith(label string) (selectors []string, _ bool) {
 
 // SelectorOf returns the selector for the rule's series of one name in one namespace. They must carry objectLabel, unless that is empty.
 func (r *Rule) SelectorOf(series, objectLabel, namespaceLabel, namespace string) string {
-	matchers := slices.DeleteFunc(slices.Concat(r.selector, r.backendMatchers), func(m *labels.Matcher) bool {
-		return m.Name == model.MetricNameLabel
-	})
+	matchers := slices.DeleteFunc(slices.Concat(r.selector, r.backendMatchers), promql.IsName)
 	if objectLabel != "" {
 		matchers = append(matchers, labels.MustNewMatcher(labels.MatchNotEqual, objectLabel, ""))
 	}

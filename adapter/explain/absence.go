@@ -115,7 +115,8 @@ func (a *absenceInquiry) hasHadSeries(ctx context.Context, matchers []*promlabel
 		if a.err != nil {
 			break
 		}
-		query := fmt.Sprintf("topk(%d, group by (job, instance) (last_over_time(%s[%s])))", mostExporters, promql.SelectorOf(matchers...), model.Duration(window))
+		seen := fmt.Sprintf("last_over_time(%s[%s])", promql.SelectorOf(matchers...), model.Duration(window))
+		query := fmt.Sprintf("topk(%d, group by (job, instance) (%s))", mostExporters, seen)
 		rows := a.rowsAt(ctx, query, time.Now())
 		if i > 0 && prom.ReasonOf(a.err) == prom.Refused {
 			// The backend keeps or allows less.
@@ -171,8 +172,8 @@ func (a *absenceInquiry) whyExporterDown(ctx context.Context) values.Absence {
 	if a.areShared {
 		up.backend = a.unconfined
 	}
-	allDown := fmt.Sprintf("max(%s) == 0", promql.SelectorOf(named("up"), promql.AnyOf(model.JobLabel, jobs), promql.AnyOf(model.InstanceLabel, instances)))
-	rows := up.rowsAt(ctx, allDown, time.Now())
+	targets := promql.SelectorOf(named("up"), promql.AnyOf(model.JobLabel, jobs), promql.AnyOf(model.InstanceLabel, instances))
+	rows := up.rowsAt(ctx, "max("+targets+") == 0", time.Now())
 	if a.err = up.err; len(rows) == 0 {
 		return values.Absence{}
 	}
@@ -198,9 +199,9 @@ func (a *absenceInquiry) whyBadlyBuilt(ctx context.Context, expr parser.Expr) va
 	return values.Absence{}
 }
 
-// WhereElse says so if a team's query lacks series that exist outside its namespace. Only the commands may call it,
+// whereElse says so if a team's query lacks series that exist outside its namespace. Only the commands may call it,
 // since they ask with their user's own access to the backend.
-func WhereElse(ctx context.Context, b *share.Backend, rule *rules.Rule, request rules.Request) (cause, fix string) {
+func whereElse(ctx context.Context, b *share.Backend, rule *rules.Rule, request rules.Request) (cause, fix string) {
 	expr, scope := forAnyObject(rule, request), rule.Scope()
 	if expr == nil || scope == nil {
 		return "", ""

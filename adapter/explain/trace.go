@@ -136,7 +136,7 @@ func (t tracer) fix(rule *rules.Rule, f fault) {
 func (t tracer) whyNoRows(ctx context.Context, r values.Reading) {
 	if r.Rule.Scope() != nil {
 		// The reading itself says all that the team may see.
-		if cause, fix := WhereElse(ctx, r.Backend, r.Rule, r.Request); cause != "" {
+		if cause, fix := whereElse(ctx, r.Backend, r.Rule, r.Request); cause != "" {
 			t.Note(values.StageRows, "%s; %s", cause, fix)
 		}
 		return

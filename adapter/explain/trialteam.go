@@ -38,7 +38,7 @@ func TryQuery(ctx context.Context, b *share.Backend, rule *rules.Rule, request r
 	if absence.IsIdle {
 		return nil
 	}
-	if cause, fix := WhereElse(ctx, b, rule, request); cause != "" {
+	if cause, fix := whereElse(ctx, b, rule, request); cause != "" {
 		absence.Cause, absence.Fix = cause, fix
 	}
 	severity := diag.Error

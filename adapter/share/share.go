@@ -101,9 +101,7 @@ func (s *Sharer) HasFoundSeries() bool { return s.hasFoundSeries.Load() }
 func (s *Sharer) Ask(ctx context.Context, request rules.Request, v Visit) (*Answer, error) {
 	key := groupKey{
 		series: request.Series, namespace: request.Namespace, namespaceLabel: request.NamespaceLabel, objectLabel: request.ObjectLabel,
-	}
-	if request.Selector != nil {
-		key.selector = kube.SelectorKey(request.Selector)
+		selector: kube.SelectorKey(request.Selector),
 	}
 	return s.ask(ctx, key, request, v)
 }

@@ -84,10 +84,7 @@ func (q *query) render(selector labels.Selector) (string, error) {
 	if q.sent == nil || q.used.Sub(q.renderedAt) > idleTime {
 		q.sent, q.renderedAt = map[string]string{}, q.used
 	}
-	var key string
-	if selector != nil {
-		key = kube.SelectorKey(selector)
-	}
+	key := kube.SelectorKey(selector)
 	if q.sent[key] == "" {
 		sent, err := q.Rule.Query(rules.Request{Selector: selector})
 		if err != nil {

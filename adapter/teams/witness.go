@@ -49,11 +49,7 @@ var requestSeed = maphash.MakeSeed()
 
 func keyOf(r *values.Reading) spellKey {
 	request := r.Request
-	var selector string
-	if request.Selector != nil {
-		selector = kube.SelectorKey(request.Selector)
-	}
-	hash := maphash.Comparable(requestSeed, [...]string{r.Namespace(), request.Series, request.ObjectLabel, selector})
+	hash := maphash.Comparable(requestSeed, [...]string{r.Namespace(), request.Series, request.ObjectLabel, kube.SelectorKey(request.Selector)})
 	for _, object := range request.Objects {
 		hash += maphash.String(requestSeed, object)
 	}

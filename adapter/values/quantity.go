@@ -4,14 +4,12 @@ import (
 	"math"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/bellows-k8s/bellows/internal/metric"
 )
 
-const (
-	// largest is about the most that the stock HPA, which counts thousandths in 64 bits, can hold.
-	largest = 9e15
-	// offScale stands for anything larger. Nine thousand of them still add up.
-	offScale = 1e12
-)
+// largest is about the most that the stock HPA, which counts thousandths in 64 bits, can hold.
+const largest = 9e15
 
 // Bounded makes a sample safe to add to the others of an answer with so many items. NaN is 0: an
 // idle latency quantile is 0/0.
@@ -21,7 +19,7 @@ func Bounded(number float64, items int) float64 {
 	}
 	size := math.Abs(number)
 	if size >= largest {
-		size = offScale
+		size = metric.OffScale
 	}
 	return math.Copysign(min(size, largest/float64(max(items, 1))), number)
 }

@@ -47,12 +47,7 @@ func (c *Controller) followModel(s *scaler) {
 }
 
 func (o *objective) seePods(pods []*podmodel.Pod) {
-	o.ready, o.template, o.podPrefix = 0, podmodel.TemplatesOf(pods), podPrefixOf(pods)
-	for _, pod := range pods {
-		if pod.IsReady() {
-			o.ready++
-		}
-	}
+	o.ready, o.template, o.podPrefix = podmodel.CountReady(pods), podmodel.TemplatesOf(pods), podPrefixOf(pods)
 }
 
 // decideObjective is Stepper.Decide for a policy with an objective.

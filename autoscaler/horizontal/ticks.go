@@ -39,11 +39,10 @@ func (t *ticks) begin(now time.Time, asked bool) metric.Freshness {
 	return metric.Freshness{Since: at, Period: last.Add(t.period).Sub(at)}
 }
 
-// scheduleNext returns the time until the next tick. Those that a long pass has missed are not made up for.
-func (t *ticks) scheduleNext(now time.Time) time.Duration {
+// scheduleNext makes the next tick due. Those that a long pass has missed are not made up for.
+func (t *ticks) scheduleNext(now time.Time) {
 	wait := now.Add(timerSlack).Truncate(t.period).Add(t.period).Sub(now)
 	t.due = now.Add(wait)
-	return wait
 }
 
 // setPolicy takes nil for an invalid spec.

@@ -48,8 +48,11 @@ func (c *Controller) currentView(ctx context.Context, s *scaler, version *subjec
 
 // showsTheSame compares objects by identity, since the caches replace an object that changes.
 func (v *view) showsTheSame(other *view) bool {
-	return v == other || (v.spec == other.spec && v.target == other.target && v.standby == other.standby && slices.Equal(v.fleetEvents, other.fleetEvents) &&
-		slices.Equal(v.pods, other.pods) && slices.Equal(v.foreign, other.foreign) && v.workload.PodsErr == nil && other.workload.PodsErr == nil)
+	if v == other {
+		return true
+	}
+	return v.spec == other.spec && v.target == other.target && v.standby == other.standby && slices.Equal(v.fleetEvents, other.fleetEvents) &&
+		slices.Equal(v.pods, other.pods) && slices.Equal(v.foreign, other.foreign) && v.workload.PodsErr == nil && other.workload.PodsErr == nil
 }
 
 func (v *view) hasPods() bool { return v.workload.Selector != nil }

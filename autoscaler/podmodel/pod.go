@@ -133,6 +133,16 @@ func Merge(old, now *Pod) *Pod {
 // IsReady reports whether the pod serves, and is not on its way out.
 func (p *Pod) IsReady() bool { return p.Ready == corev1.ConditionTrue && !p.Deleting }
 
+// CountReady returns how many of some pods are ready.
+func CountReady(pods []*Pod) (count int32) {
+	for _, pod := range pods {
+		if pod.IsReady() {
+			count++
+		}
+	}
+	return count
+}
+
 // ReadySince returns when a pod that is Ready last turned so.
 func (p *Pod) ReadySince() time.Time { return cmp.Or(p.ReadyChanged, p.Created) }
 

@@ -29,7 +29,10 @@ type Node struct {
 
 // NodeOf trims a node.
 func NodeOf(full *corev1.Node) *Node {
-	n := &Node{Name: full.Name, Allocatable: FromList(full.Status.Allocatable), Created: full.CreationTimestamp.Time, Labels: full.Labels, taints: full.Spec.Taints}
+	n := &Node{
+		Name: full.Name, Allocatable: FromList(full.Status.Allocatable), Created: full.CreationTimestamp.Time,
+		Labels: full.Labels, taints: full.Spec.Taints,
+	}
 	for r, allocatable := range n.Allocatable {
 		unit := Resource(r).Unit()
 		n.Room[r] = allocatable * nodePercent / 100 / unit * unit

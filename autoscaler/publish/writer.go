@@ -123,6 +123,7 @@ func (w *Writer) QueueDrift(o *Object, put Put) {
 }
 
 func (w *Writer) enqueue(o *Object, put Put) {
+	// An object of the whole cluster gets its status, but no events: those would be written in the namespace default.
 	if namespace := o.reference.Namespace; namespace != "" && !w.namespaces.Has(namespace) {
 		return
 	}

@@ -61,7 +61,8 @@ func (c *Controller) readPast(ctx context.Context, name string, policy *room.Pol
 	read := func(query string) ([]history.Point, error) {
 		pages := &history.Read{Namespace: c.options.Namespace, Backend: backend.Name, Span: span, Longest: day, Shortest: time.Hour, SuspectsSize: true}
 		return c.pager.Points(ctx, pages, func() bool { return true }, func(page history.Span) (points []history.Point, _ error) {
-			err := backend.Query(ctx, history.Query{Namespace: c.options.Namespace, Text: query, Span: page}, func(_ map[string]string, at time.Time, units float64) {
+			asked := history.Query{Namespace: c.options.Namespace, Text: query, Span: page}
+			err := backend.Query(ctx, asked, func(_ map[string]string, at time.Time, units float64) {
 				points = append(points, history.Point{Time: at, Total: units})
 			})
 			return points, err

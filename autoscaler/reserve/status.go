@@ -20,7 +20,8 @@ func describe(plan room.Plan, reading room.Reading, nodeTime time.Duration) (tex
 	case room.FixedRoom:
 		text = fmt.Sprintf("over the history, a fixed %.0f units did best", plan.Margin)
 	case room.Forecast:
-		text = fmt.Sprintf("requests may rise by %.0f units within %s, and %.0f more cover the error of that forecast", max(0, plan.Rise), nodeTime, plan.Margin)
+		text = fmt.Sprintf("requests may rise by %.0f units within %s, and %.0f more cover the error of that forecast",
+			max(0, plan.Rise), nodeTime, plan.Margin)
 	}
 	if reading.Announced > 0 {
 		text += fmt.Sprintf("; events are about to add %.0f", reading.Announced)

@@ -19,7 +19,8 @@ var noWebhook = resizeplan.Finding{
 }
 
 var oldCRD = resizeplan.Finding{
-	Reason: "OldCRD", Message: "the Resizer CRD is older than Bellows, and drops what must be stored before a pod is changed; apply the chart's crds folder",
+	Reason:  "OldCRD",
+	Message: "the Resizer CRD is older than Bellows, and drops what must be stored before a pod is changed; apply the chart's crds folder",
 }
 
 // statusOf keeps the last recommendations and history if the pass made no plan.

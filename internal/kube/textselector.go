@@ -59,6 +59,9 @@ func TextSelector(written *metav1.LabelSelector) (labels.Selector, error) {
 
 // SelectorKey is equal only for equal selectors. String is not: it gives a=x,b=y also where a is "x,b=y".
 func SelectorKey(selector labels.Selector) string {
+	if selector == nil {
+		return ""
+	}
 	terms, _ := selector.Requirements()
 	var key []byte
 	for i := range terms {

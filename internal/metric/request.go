@@ -18,6 +18,9 @@ const (
 	ResourceGroup = metrics.GroupName
 )
 
+// OffScale is what a metric reads in place of a value that the metrics APIs cannot hold. Nine thousand of them still add up.
+const OffScale = 1e12
+
 // Request asks for a metric's values as they are now.
 type Request struct {
 	Group string

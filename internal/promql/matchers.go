@@ -45,7 +45,8 @@ func AnyOfSorted(values []string) (labels.MatchType, string) {
 // AsWritten is SelectorOf for a message, with the series' name in front.
 func AsWritten(matchers ...*labels.Matcher) string {
 	selector := &parser.VectorSelector{LabelMatchers: matchers}
-	if i := slices.IndexFunc(matchers, IsName); i >= 0 && matchers[i].Type == labels.MatchEqual && model.LegacyValidation.IsValidMetricName(matchers[i].Value) {
+	i := slices.IndexFunc(matchers, IsName)
+	if i >= 0 && matchers[i].Type == labels.MatchEqual && model.LegacyValidation.IsValidMetricName(matchers[i].Value) {
 		selector.Name = matchers[i].Value
 	}
 	return selector.String()

@@ -38,7 +38,8 @@ func (p *Policy) isIdle(proposals []Proposal) bool {
 // coolDown leaves the step to zero to zero.cooldown alone: the last pod stays until it has passed,
 // and then every pod goes, whatever the window, the rate policies and the pods' own metrics say.
 func (p *Policy) coolDown(d *Decision, h *history, now instant) {
-	if p.cooldown == nil || d.Limits.Min > 0 || d.Event.Replicas > 0 || d.Current == 0 || d.Failed >= 0 || p.down.selection == autoscalingv2.DisabledPolicySelect {
+	mayReachZero := d.Limits.Min <= 0 && d.Event.Replicas <= 0 && p.down.selection != autoscalingv2.DisabledPolicySelect
+	if p.cooldown == nil || !mayReachZero || d.Current == 0 || d.Failed >= 0 {
 		return
 	}
 	if p.isIdle(d.Proposals) {

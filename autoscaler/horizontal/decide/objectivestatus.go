@@ -134,7 +134,8 @@ func (s *Stepper) ObjectiveStatus(f *Forecast) *v1alpha1.ObjectiveStatus {
 		status.HeadroomReason = p.headroomReason(f)
 	}
 	if f.Week.Minutes > 0 {
-		status.BudgetSpentPercent = new(f.BudgetSpentPercent())
+		// This rounds up, so that 0 means that nothing went unserved.
+		status.BudgetSpentPercent = new(ceil(100 * f.BudgetSpent))
 		status.DemandUnknownSeconds = seconds(f.Week.UnknownMinutes)
 	}
 	if p.Objective.IsLatency {
@@ -155,9 +156,6 @@ func (s *Stepper) ObjectiveStatus(f *Forecast) *v1alpha1.ObjectiveStatus {
 	}
 	return status
 }
-
-// BudgetSpentPercent rounds up, so that 0 means that nothing went unserved.
-func (f *Forecast) BudgetSpentPercent() int32 { return ceil(100 * f.BudgetSpent) }
 
 func (p *Policy) headroomReason(f *Forecast) string {
 	plan := &f.Plan

@@ -13,11 +13,10 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/latency"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/queue"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/saturation"
+	"github.com/bellows-k8s/bellows/internal/metric"
 )
 
 const (
-	// offScale is what the adapter gives for a value that the metrics APIs cannot hold.
-	offScale = 1e12
 	// A container under this share of its limit says little of the load at which it would reach it.
 	nearLimit = 0.75
 	// Pods over this share of their ceiling have little room for a surge.
@@ -153,7 +152,7 @@ func (s *Stepper) readLoad(f *Forecast, o *Observation, now time.Time) {
 	objective, memory := s.policy.Objective, s.objective
 	m, r := &s.policy.Metrics[objective.Metric], &o.Readings[objective.Metric]
 	load, known := totalLoad(m, r)
-	if known && (load >= offScale || !objective.IsPlausible(load)) {
+	if known && (load >= metric.OffScale || !objective.IsPlausible(load)) {
 		o.Readings = slices.Clone(o.Readings)
 		o.Readings[objective.Metric].Err = errImplausible
 		return

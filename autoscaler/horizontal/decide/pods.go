@@ -76,7 +76,7 @@ func (p *Policy) ReadPods(m *Metric, pods []*podmodel.Pod, samples map[string]Sa
 			}
 		}
 		switch sample, sampled := samples[pod.Name]; {
-		case pod.Deleting || pod.Phase == corev1.PodFailed || pod.Phase == corev1.PodSucceeded:
+		case pod.Deleting || pod.IsFinished():
 		case pod.Phase == corev1.PodPending,
 			sampled && m.IsResource() && m.Name == string(corev1.ResourceCPU) && isStarting(pod, sample, now):
 			t.Unready++

@@ -60,17 +60,19 @@ func checkQueue(backlog, arrivals *Reading) {
 	switch value := float64(backlog.Value) / 1000; {
 	case backlog.Err != nil:
 	case value < 0:
-		fail(backlog, metric.InvalidBacklog, fmt.Sprintf("the backlog is %g; leave out the -1 of a Kafka partition with no committed offset with clamp_min", value))
-	case value >= offScale:
+		fail(backlog, metric.InvalidBacklog,
+			fmt.Sprintf("the backlog is %g; leave out the -1 of a Kafka partition with no committed offset with clamp_min", value))
+	case value >= metric.OffScale:
 		fail(backlog, metric.InvalidBacklog, "the backlog is too large to be a number of messages")
 	}
 	switch value := float64(arrivals.Value) / 1000; {
 	case arrivals.Err != nil:
 	case value < -1:
-		fail(arrivals, metric.NotACounter, fmt.Sprintf("arrivals has fallen %g times within %s, so it is a gauge or a rate, and not a counter", -value, queuequery.Range))
+		fail(arrivals, metric.NotACounter,
+			fmt.Sprintf("arrivals has fallen %g times within %s, so it is a gauge or a rate, and not a counter", -value, queuequery.Range))
 	case value < 0:
 		fail(arrivals, metric.CounterReset, "the counter of arrivals was reset within "+queuequery.Range+", so its rate is not relied on yet")
-	case value >= offScale:
+	case value >= metric.OffScale:
 		fail(arrivals, metric.NotACounter, "arrivals rises too fast to be a count of messages")
 	}
 }

@@ -31,7 +31,8 @@ func (p *Policy) compileZero(zero *v1alpha1.Zero, path *field.Path) error {
 			}
 		}
 		if !found {
-			return field.Invalid(at.Child("metric"), activation.Metric, "must be the name of an Object or External metric in spec.metrics, or backlog for a queue objective")
+			return field.Invalid(at.Child("metric"), activation.Metric,
+				"must be the name of an Object or External metric in spec.metrics, or backlog for a queue objective")
 		}
 	}
 	return p.compileCooldown(zero.Cooldown, path.Child("cooldown"))

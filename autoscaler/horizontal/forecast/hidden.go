@@ -10,8 +10,8 @@ const (
 	leastHidden = 0.1
 	// A reading says nothing of the demand longer ago than longestShortage.
 	longestShortage = 30 * time.Minute
-	// KeptShortages bounds Account.Shortages.
-	KeptShortages = 20
+	// keptShortages bounds Account.Shortages.
+	keptShortages = 20
 )
 
 // Shortage is a time in which the pods were saturated, with the demand that showed once they were not.
@@ -80,5 +80,5 @@ func (m *Model) followHidden(now time.Time) {
 	l.Debt += m.asDebt(avoidable)
 	shortage := Shortage{Start: first.at, Minutes: int(last.at.Sub(first.at).Round(time.Minute).Minutes()) + 1, Demand: max(demand, first.demand)}
 	m.history.raise(shortage)
-	l.Shortages = append(l.Shortages[max(0, len(l.Shortages)+1-KeptShortages):], shortage)
+	l.Shortages = append(l.Shortages[max(0, len(l.Shortages)+1-keptShortages):], shortage)
 }

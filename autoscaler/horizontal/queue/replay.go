@@ -1,6 +1,9 @@
 package queue
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A replay decides at each scrape.
 const stepsPerMinute = 60 / usualScrape
@@ -34,7 +37,10 @@ func (r *Replay) Minute(from, to, high float64) (pods, late float64) {
 	}
 	for step := range stepsPerMinute {
 		arrivals := from + (to-from)*float64(step)/stepsPerMinute
-		outlook := Outlook{Backlog: r.backlog, Arrivals: arrivals, High: HighFor(arrivals, from, high), Rate: r.Rate, Ready: r.ready, MostWorking: math.Inf(1)}
+		outlook := Outlook{
+			Backlog: r.backlog, Arrivals: arrivals, High: HighFor(arrivals, from, high),
+			Rate: r.Rate, Ready: r.ready, MostWorking: math.Inf(1),
+		}
 		count := max(r.planner.Step(seconds, s, &outlook).Pods, r.MinPods)
 		r.order(count, int(math.Ceil(s.Startup/seconds)))
 		pause := min(r.paused, seconds)
@@ -49,11 +55,7 @@ func (r *Replay) Minute(from, to, high float64) (pods, late float64) {
 
 func (r *Replay) order(count int32, startupSteps int) {
 	r.ordered = append(r.ordered[max(0, len(r.ordered)-startupSteps):], count)
-	ready := count
-	for _, earlier := range r.ordered {
-		ready = min(ready, earlier)
-	}
-	if ready != r.ready {
+	if ready := slices.Min(r.ordered); ready != r.ready {
 		r.ready, r.paused = ready, r.Settings.Rebalance
 	}
 }

@@ -77,7 +77,8 @@ func (o *Outcome) hashObjective(decision, values *maphash.Hash) {
 	case o.Policy.HasLatencyObjective():
 		// Some requests miss in every minute, and the capacity always drifts.
 		capacity := math.Round(10 * math.Log(f.Latency.Curve.Capacity))
-		maphash.WriteComparable(decision, [5]float64{float64(f.Latency.State), float64(f.Latency.Basis), capacity, math.Ceil(20 * f.BudgetSpent), f.Week.UnknownMinutes})
+		maphash.WriteComparable(decision, [3]float64{float64(f.Latency.State), float64(f.Latency.Basis), capacity})
+		maphash.WriteComparable(decision, [2]float64{math.Ceil(20 * f.BudgetSpent), f.Week.UnknownMinutes})
 		decision.WriteString(f.Note)
 	default:
 		maphash.WriteComparable(decision, [2]float64{f.Week.Unserved, f.Week.UnknownMinutes})

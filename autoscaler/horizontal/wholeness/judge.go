@@ -20,15 +20,6 @@ type finding struct {
 	pods []string
 }
 
-func (w Workload) ready() (count int32) {
-	for _, pod := range w.Pods {
-		if pod.IsReady() {
-			count++
-		}
-	}
-	return count
-}
-
 func (w Workload) hasReady(name string) bool {
 	return slices.ContainsFunc(w.Pods, func(pod *podmodel.Pod) bool { return pod.Name == name && pod.IsReady() })
 }

@@ -109,7 +109,7 @@ func (t *Tracker) See(p *decide.Policy, readings []decide.Reading, workload Work
 			r.Value, r.Default = w.checkedValue, ""
 		}
 		if r.Err == nil {
-			w.see(r.Value, workload.ready(), now)
+			w.see(r.Value, podmodel.CountReady(workload.Pods), now)
 		}
 		r.Hold, r.Partial = w.hold(), w.loss != nil
 	}

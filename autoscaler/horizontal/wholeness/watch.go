@@ -126,8 +126,7 @@ func abridge(names []string) string {
 
 // milli gives 0 for a value that is no load.
 func milli(value float64) int64 {
-	const offScale = 1e12
-	if value > 0 && value < offScale {
+	if value > 0 && value < metric.OffScale {
 		return int64(value * 1000)
 	}
 	return 0

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// Unverified is the source of pods whose APIServices skip verification.
-	Unverified = "none"
+	// unverified is the source of pods whose APIServices skip verification.
+	unverified = "none"
 
 	fieldManager = "bellows"
 )
@@ -106,7 +106,7 @@ func (g *registrar) next(ctx context.Context, r registration, now trust, bundle 
 		return trust{skipsVerifying: true}, nil
 	case source != "" && source != r.source():
 		return now, nil
-	case source == Unverified && r.resource == apiServices:
+	case source == unverified && r.resource == apiServices:
 		return trust{skipsVerifying: true}, nil
 	case len(bundle) == 0, source == "" && now.skipsVerifying:
 		return now, nil

@@ -97,6 +97,7 @@ func BucketFor(threshold float64, bounds []float64) (int, error) {
 	case above < 0 && threshold <= bounds[last]*(1+slack):
 		return last, nil
 	default:
-		return 0, fail(metric.ThresholdOutsideBuckets, "under is %g in the histogram's unit, and its buckets go from %g to %g", threshold, bounds[0], bounds[last])
+		return 0, fail(metric.ThresholdOutsideBuckets, "under is %g in the histogram's unit, and its buckets go from %g to %g",
+			threshold, bounds[0], bounds[last])
 	}
 }
