@@ -91,9 +91,9 @@ func (c *scalingCase) run(t *testing.T) {
 	}
 	require.NoError(t, err)
 	if c.BadSchedule != "" {
-		require.ErrorContains(t, policy.ScheduleErr, c.BadSchedule)
+		require.ErrorContains(t, policy.LeftOutErr, c.BadSchedule)
 	} else {
-		require.NoError(t, policy.ScheduleErr)
+		require.NoError(t, policy.LeftOutErr)
 		require.NotEmpty(t, c.Passes)
 	}
 

@@ -41,9 +41,9 @@ type Policy struct {
 	WarmUp        time.Duration
 	// Objective is nil if the spec has none.
 	Objective *Objective
-	// ScheduleErr is the fault of the first schedule or event that is left out, if any is.
-	ScheduleErr error
-	Events      event.List
+	// LeftOutErr is the fault of the first schedule or event that is left out, if any is.
+	LeftOutErr error
+	Events     event.List
 	// UnreadQueries are the names in spec.queries that no External metric has.
 	UnreadQueries []string
 	// Busy gives the work that each pod has in hand, or is nil.
@@ -117,7 +117,7 @@ func Compile(spec *v1alpha1.AutoscalerSpec, period time.Duration) (*Policy, erro
 	p.shareActivation()
 	p.compileSchedules(spec.Schedules, path.Child("schedules"))
 	p.Events, err = event.Compile(spec.Events, path.Child("events"))
-	p.ScheduleErr = cmp.Or(p.ScheduleErr, err)
+	p.LeftOutErr = cmp.Or(p.LeftOutErr, err)
 	return p, nil
 }
 

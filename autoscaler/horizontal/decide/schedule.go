@@ -69,7 +69,7 @@ func (p *Policy) compileSchedules(specs []v1alpha1.Schedule, path *field.Path) {
 	for i, spec := range specs {
 		compiled, err := compileSchedule(spec, p, path.Index(i))
 		if err != nil {
-			p.ScheduleErr = cmp.Or(p.ScheduleErr, err)
+			p.LeftOutErr = cmp.Or(p.LeftOutErr, err)
 			continue
 		}
 		p.schedules, p.lastLimits = append(p.schedules, compiled), new(atomic.Pointer[minuteLimits])

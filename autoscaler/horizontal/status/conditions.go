@@ -111,10 +111,10 @@ func lastOf(d *decide.Decision, reasons ...decide.Reason) (decide.Adjustment, bo
 }
 
 func scheduleMessage(o *Outcome) string {
-	if o.Policy == nil || o.Policy.ScheduleErr == nil {
+	if o.Policy == nil || o.Policy.LeftOutErr == nil {
 		return ""
 	}
-	return fmt.Sprintf("scaling goes on without this: %v", o.Policy.ScheduleErr)
+	return fmt.Sprintf("scaling goes on without this: %v", o.Policy.LeftOutErr)
 }
 
 func unschedulableMessage(o *Outcome) string {

@@ -42,8 +42,8 @@ func checkSpec(spec *v1alpha1.AutoscalerSpec, policy *decide.Policy) (findings [
 	if spec.Mode != "" && !slices.Contains(modes, spec.Mode) {
 		findings = append(findings, Invalid(field.NotSupported(field.NewPath("spec", "mode"), spec.Mode, modes)))
 	}
-	if policy.ScheduleErr != nil {
-		findings = append(findings, Invalid(policy.ScheduleErr))
+	if policy.LeftOutErr != nil {
+		findings = append(findings, Invalid(policy.LeftOutErr))
 	}
 	for _, name := range policy.UnreadQueries {
 		findings = append(findings, diag.Finding{

@@ -72,7 +72,7 @@ func (o *object) checkScaler(kind Kind) error {
 	if kind == HPA {
 		return checkHPA(&spec, policy)
 	}
-	return policy.ScheduleErr
+	return policy.LeftOutErr
 }
 
 // checkHPA has what an Autoscaler may do and an HPA may not.

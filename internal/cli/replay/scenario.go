@@ -103,8 +103,8 @@ func NewScenario(a *v1alpha1.Autoscaler, model Model) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	if policy.ScheduleErr != nil {
-		return nil, policy.ScheduleErr
+	if policy.LeftOutErr != nil {
+		return nil, policy.LeftOutErr
 	}
 	s := &Scenario{autoscaler: a, model: model}
 	if policy.Objective != nil && model.Metric == "" {

@@ -63,7 +63,7 @@ func Convert(from *ScaledObject) (*v1alpha1.AutoscalerSpec, []Note, error) {
 	}
 	policy, err := decide.Compile(c.withoutQueries(), decide.DefaultPeriod)
 	if err == nil {
-		err = policy.ScheduleErr
+		err = policy.LeftOutErr
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("as an Autoscaler it would not be valid: %w", err)
