@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -33,6 +34,8 @@ type Objective struct {
 
 	// series tells one history from another.
 	series string
+	// isOnUsage is true if the metric is CPU or memory, from whichever API.
+	isOnUsage bool
 	// The default scale-down window and scale-up rate do not bind a forecast. Written ones do.
 	skipsWindow, skipsRate bool
 }
@@ -80,6 +83,8 @@ func (p *Policy) compileObjective(spec *v1alpha1.AutoscalerSpec, path *field.Pat
 	return nil
 }
 
+var usageWords = regexp.MustCompile(`(?i)cpu|memory`)
+
 func (p *Policy) compileCapacity(o *Objective, given *v1alpha1.Objective, path *field.Path) (err error) {
 	if given.Capacity == nil {
 		return field.Required(path.Child("capacity"), "an objective needs latency, queue, or capacity and maxUnserved")
@@ -90,6 +95,7 @@ func (p *Policy) compileCapacity(o *Objective, given *v1alpha1.Objective, path *
 	}
 	m := &p.Metrics[o.Metric]
 	m.WatchesLimits = m.IsResource() && m.Name == string(corev1.ResourceCPU)
+	o.isOnUsage = usageWords.MatchString(m.Name) || (m.Query != nil && usageWords.MatchString(m.Query.Text))
 	o.Capacity, o.MaxUnserved = float64(quantity.Milli(*given.Capacity))/1000, v1alpha1.ParseShare(given.MaxUnserved)
 	switch {
 	case o.Capacity <= 0:

@@ -201,7 +201,7 @@ func (s *Stepper) podsReading(o *Observation, load float64) saturation.Reading {
 	m, t := &s.policy.Metrics[objective.Metric], &o.Readings[objective.Metric].Pods
 	r := saturation.Reading{
 		Load: load, Usual: last.Usual, Fell: last.Fell, Ready: max(0, min(o.Ready, o.Replicas)-t.Missing),
-		Window: cmp.Or(o.Window, t.Window), Template: o.Template, IsDryRun: o.DryRun,
+		Window: cmp.Or(o.Window, t.Window), Template: o.Template, IsDryRun: o.DryRun, IsUsage: objective.isOnUsage,
 		Capacity: objective.Capacity, Target: float64(m.Target) / 1000,
 	}
 	if m.TargetType == autoscalingv2.UtilizationMetricType {

@@ -105,11 +105,15 @@ func (w *Watch) looksLikeCeiling(now time.Time, r *Reading, perPod float64) bool
 	isLong := now.Sub(p.since) > longPlateau
 	// The total has followed the pods down.
 	hasLostPods := float64(r.Ready)*(1+band) < p.pods
+	lowest := lowestCeiling
+	if !r.IsUsage && 2*r.Load < r.Usual {
+		lowest = lowestCounted
+	}
 	switch {
 	// Pods that carry the very total that more of them did are not hiding any yet.
 	case isAtMost && isPastTarget:
 		return isLong || change(r.Load, w.ClearLoad) > unchanged || p.hasLeftCourse(r)
-	case perPod < min(lowestCeiling*r.Capacity, r.Target):
+	case perPod < min(lowest*r.Capacity, r.Target):
 		return false
 	case p.hasLeftCourse(r) || (isAtMost && hasLostPods):
 		return true

@@ -19,6 +19,8 @@ const (
 	boundedStep = 1.15
 	// A level under this share of the stated capacity, and under the target, is more likely the use of idle pods than a ceiling.
 	lowestCeiling = 0.45
+	// A counter's idle level is only its health checks, so there the share is lowestCounted if half of the usual total is missing.
+	lowestCounted = 0.05
 
 	// A learned ceiling is forgotten in time, since whatever slowed the pods may have passed.
 	firstCeilingLasts, ceilingLasts = 2 * time.Hour, 24 * time.Hour
@@ -42,6 +44,8 @@ type Reading struct {
 	Template string
 	// IsDryRun is true if something else sets the count. No trial can then be made, and no step needs a bound.
 	IsDryRun bool
+	// IsUsage is true for CPU and memory, which idle pods use too.
+	IsUsage bool
 
 	// The rest is for one pod. Capacity is the stated one. Target is where the metric's own target aims, and Tolerated the most it allows.
 	Capacity, Target, Tolerated float64

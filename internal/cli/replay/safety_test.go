@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,6 +105,37 @@ func TestADearerReleaseIsFollowed(t *testing.T) {
 			require.NotNil(t, o.status.Ceiling, name, shape)
 			assert.InDelta(t, 100/1.4, o.status.Ceiling.AsApproximateFloat64(), 2, name, shape)
 		}
+	}
+}
+
+// The target alone takes these to one pod, since each step down lowers the total.
+func TestPodsThatServeAFractionOfTheirCapacityGetMore(t *testing.T) {
+	for _, serves := range []float64{10, 25, 40} {
+		overstated := readmeExample(serves, 12*time.Hour, dailyWave)
+		slowed := readmeExample(100, 12*time.Hour, dailyWave)
+		slowed.model.CapacityChanges = []CapacityChange{{3 * time.Hour, serves}}
+		released := slowed
+		released.rollouts = []time.Duration{3 * time.Hour}
+		for name, c := range map[string]closedLoop{"from the start": overstated, "after a release": released, "with no rollout": slowed} {
+			o := c.objective(t)
+			assert.Less(t, o.UnservedShare, 0.02, "%g %s", serves, name)
+			assert.Positive(t, o.status.DemandUnknownSeconds, "%g %s", serves, name)
+		}
+	}
+}
+
+func TestIdlePodsAreNotMultipliedOnADayWithNoLoad(t *testing.T) {
+	onOwnCores := strings.Replace(onPods, "requests", "cpu_usage", 1)
+	for metric, idleUse := range map[string]int64{onCores: 30, onOwnCores: 30, onPods: 2} {
+		c := readmeExample(100, 12*time.Hour, dailyWave)
+		c.metric, c.rollouts = metric, []time.Duration{3 * time.Hour}
+		c.alter = func(at time.Duration, r *decide.Reading) {
+			if at > 3*time.Hour {
+				r.Pods.Usage = 1000 * idleUse * int64(r.Pods.Counted)
+			}
+		}
+		steps := c.objective(t).stepsBetween(4*time.Hour, 12*time.Hour)
+		assert.Less(t, slices.Max(append(steps, 0)), int32(30), "%s; a usual day needs 30", metric)
 	}
 }
 
