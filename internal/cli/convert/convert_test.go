@@ -44,3 +44,23 @@ func TestConvertFailsIfAnObjectStaysAndSaysThatFirst(t *testing.T) {
 	assert.Contains(t, lines[0], "NOT CONVERTED")
 	assert.Contains(t, lines[1], "spec.zero.wake", "what changes scaling comes before the first file's remarks")
 }
+
+func TestAnObjectiveWithNoMetricsDoesNotBecomeAnHPA(t *testing.T) {
+	autoscaler := func(more string) string {
+		return `{apiVersion: autoscaling.bellows.io/v1alpha1, kind: Autoscaler, metadata: {name: web}, spec: {maxReplicas: 9,
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, ` + more + "}}"
+	}
+	const latency = "objective: {latency: {histogram: took_seconds, under: 1s, share: 99%}}"
+	for _, objective := range []string{latency, "objective: {queue: {backlog: lag}}"} {
+		out, warnings, err := clitest.Run(t, NewCommand(), autoscaler(objective), "--to", "hpa")
+		require.ErrorIs(t, err, console.ErrNegative)
+		assert.Equal(t, autoscaler(objective), strings.TrimSpace(out))
+		assert.Regexp(t, "NOT CONVERTED.*add a metric", warnings)
+	}
+
+	withMetric := autoscaler(latency + ", metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 60}}}]")
+	list := "{apiVersion: autoscaling.bellows.io/v1alpha1, kind: AutoscalerList, items: [" + withMetric + ", " + autoscaler(latency) + "]}"
+	out, _, err := clitest.Run(t, NewCommand(), list, "--to", "hpa")
+	require.ErrorIs(t, err, console.ErrNegative)
+	assert.Regexp(t, `(?s)kind: List.*kind: HorizontalPodAutoscaler.*kind: Autoscaler`, out)
+}

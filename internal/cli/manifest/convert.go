@@ -73,6 +73,11 @@ func (o *object) converter(to Kind) func(Kind) error {
 
 // convertScaler turns an HPA or an Autoscaler into one of the two.
 func (o *object) convertScaler(to Kind) error {
+	if why := o.whyNoHPA(); why != "" && o.kind == Autoscaler && to == HPA {
+		o.stays(why)
+		o.makeListPlain()
+		return nil
+	}
 	a, err := o.modernize()
 	if err != nil {
 		return err

@@ -37,14 +37,21 @@ var withoutField = map[string]string{
 	"busy":       "an HPA removes pods whether or not they are busy",
 }
 
-// dropOwnFields is for an Autoscaler that becomes an HPA.
-func (o *object) dropOwnFields() {
+// whyNoHPA says why an Autoscaler has no equal among HPAs, or is "" if it has one.
+func (o *object) whyNoHPA() string {
 	spec := get(o.node, "spec")
 	for _, kind := range []string{"latency", "queue"} {
 		if get(spec, "objective", kind) != nil && len(items(spec, "metrics")) == 0 {
-			o.differs("an HPA has no " + kind + " objective, and with no metrics it scales on 80% CPU; add a metric with a target")
+			return "an HPA has no " + kind + " objective, and with no metrics it would scale on 80% of CPU; " +
+				"keep the Autoscaler, or add a metric with a target and convert it again"
 		}
 	}
+	return ""
+}
+
+// dropOwnFields is for an Autoscaler that becomes an HPA.
+func (o *object) dropOwnFields() {
+	spec := get(o.node, "spec")
 	for _, key := range ownFields {
 		switch pair := take(spec, key); {
 		case pair == nil:
