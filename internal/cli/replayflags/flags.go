@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	"github.com/bellows-k8s/bellows/internal/cli/console"
 	"github.com/bellows-k8s/bellows/internal/cli/csvtrace"
@@ -20,7 +21,9 @@ type Flags struct {
 	File, Trace string
 	name        string
 	// live is set in place of File for an object of the cluster.
-	live    lookup.Object
+	live lookup.Object
+	// kube is the cluster that live was read from.
+	kube    *rest.Config
 	Output  console.Format
 	maxGap  time.Duration
 	csv     csvtrace.Options

@@ -42,6 +42,7 @@ func (f *Flags) readLiveEntry(ctx context.Context) (*manifest.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.kube = kube
 	scaler, err := getScaler(ctx, kube, namespace, f.live)
 	if err != nil {
 		return nil, fmt.Errorf("%s in namespace %s: %w", f.live, namespace, err)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,7 +40,8 @@ beside the least that could have served the load. An objective is also shown bes
 A latency objective is replayed against a curve of latency against load. That is fitted to the
 histogram's history, or given with --capacity. A queue objective is replayed from its arrivals, and
 --capacity is the messages a second that one consumer gets through.
-Each of spec.events that is still to come is rehearsed on the busiest day of the load.`,
+Each of spec.events that is still to come is rehearsed on the busiest day of the load. For a live
+autoscaler, so are those of the FleetPolicies that select it.`,
 		Example: `  bellows simulate -f web.yaml --trace load.csv
   bellows simulate -f web.yaml --trace load.csv --capacity 20 --startup 45s --report web.html
   bellows simulate -f web.yaml --prometheus-url http://localhost:9090 --since 7d --config rules.yaml
@@ -86,9 +88,10 @@ func (o *Options) Run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	events := replay.Coming(in.Scenario.Policy().Events, in.Trace.End(), float64(o.factor))
+	announced, unread := o.PolicyEvents(cmd.Context(), in.Entry.Autoscaler)
+	events := replay.Coming(slices.Concat(in.Scenario.Policy().Events, announced), in.Trace.End(), float64(o.factor))
 	rehearsals, notes := in.Scenario.RehearseAll(cmd.Context(), in.Trace, events, in.Entry.Kind == manifest.Autoscaler)
-	result.Rehearsals, result.Notes = rehearsals, append(result.Notes, notes...)
+	result.Rehearsals, result.Notes = rehearsals, slices.Concat(result.Notes, unread, notes)
 	if err := console.WritePage(o.page, report.HTML, result); err != nil {
 		return err
 	}

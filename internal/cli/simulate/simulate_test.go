@@ -64,3 +64,31 @@ func TestSimulateRefusals(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, out, "api on cpu")
 }
+
+func TestAPolicysEventIsRehearsedOrSaidToBeLeftOut(t *testing.T) {
+	const sale = `events: [{name: sale, start: "2100-01-01T00:00:00Z", end: "2100-01-01T01:00:00Z", factor: "2"}]`
+	cluster := clitest.Cluster{Objects: []string{
+		`{kind: Namespace, metadata: {name: shop, labels: {team: shop}}}`,
+		`{kind: Autoscaler, metadata: {name: web, labels: {tier: web}}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web},
+			maxReplicas: 40, metrics: [{type: External, external: {metric: {name: load}, target: {type: AverageValue, averageValue: "50"}}}]}}`,
+		`{kind: FleetPolicy, metadata: {name: ours}, spec: {namespaceSelector: {matchLabels: {team: shop}}, selector: {matchLabels: {tier: web}}, ` + sale + `}}`,
+		`{kind: FleetPolicy, metadata: {name: theirs}, spec: {selector: {matchLabels: {tier: db}}, ` + sale + `}}`,
+	}}
+	run := func() (result replay.Result) {
+		out, _, err := clitest.Run(t, NewCommand(), "t,load\n0,500\n43200,500\n86400,500\n",
+			"autoscaler/web", "--kubeconfig", cluster.Start(t), "--trace", "-", "-o", "json")
+		require.NoError(t, err)
+		require.NoError(t, json.Unmarshal([]byte(out), &result))
+		return result
+	}
+	result := run()
+	require.Len(t, result.Rehearsals, 1, result.Notes)
+	assert.Equal(t, "ours/sale", result.Rehearsals[0].Event)
+
+	for path, note := range map[string]string{"/fleetpolicies": "FleetPolicies are left out", "/namespaces/shop": "select by namespace are left out"} {
+		cluster.Replies = map[string]string{path: "403"}
+		result = run()
+		assert.Empty(t, result.Rehearsals)
+		assert.Contains(t, fmt.Sprint(result.Notes), note)
+	}
+}
