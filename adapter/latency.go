@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,17 +22,21 @@ const (
 	surveyLasts, surveyRetry = time.Hour, 15 * time.Second
 	// A history has a step each minute, and a shorter window would skip the requests between two.
 	shortestPastWindow = time.Minute
+	// firstLookBack is longer than any window of a survey.
+	firstLookBack = 10 * time.Minute
 )
 
 // surveyKey is the same for all figures of one latency objective.
 type surveyKey struct {
 	namespace string
 	query     metric.Query
+	// isPast is true for the survey of a histogram that has no samples now.
+	isPast bool
 }
 
 func surveyKeyOf(namespace string, query metric.Query) surveyKey {
 	query.Latency.Figure, query.Latency.PodPrefix = metric.Requests, ""
-	return surveyKey{namespace, query}
+	return surveyKey{namespace: namespace, query: query}
 }
 
 // survey is what was found of a histogram, and when.
@@ -62,9 +67,7 @@ func (a *Adapter) layoutOf(ctx context.Context, namespace string, query metric.Q
 		return nil, err
 	}
 	next := &survey{at: time.Now()}
-	next.layout, next.err = h.Survey(func(text string) ([]histogram.Row, error) {
-		return a.askAsTeam(ctx, namespace, metric.Query{Text: text, Backend: query.Backend})
-	})
+	next.layout, next.err = h.Survey(a.surveyorAt(ctx, namespace, query.Backend, next.at))
 	// A backend that fails says nothing new of the histogram.
 	if _, isOfBackend := errors.AsType[*prom.Error](next.err); isOfBackend && isKnown && last.err == nil {
 		next.layout, next.err = last.layout, nil
@@ -75,14 +78,69 @@ func (a *Adapter) layoutOf(ctx context.Context, namespace string, query metric.Q
 	return &next.layout, next.err
 }
 
+// surveyorAt returns the way to ask a survey's queries about a time.
+func (a *Adapter) surveyorAt(ctx context.Context, namespace, backend string, at time.Time) histogram.Ask {
+	return func(text string) ([]histogram.Row, error) {
+		rows, err := a.askAsTeam(ctx, namespace, metric.Query{Text: text, Backend: backend}, at)
+		// A backend that lacks the functions of native histograms has none of those.
+		failure, isOfBackend := errors.AsType[*prom.Error](err)
+		if isOfBackend && failure.Reason == prom.Refused && lacksNativeHistograms.MatchString(failure.Detail) {
+			return nil, nil
+		}
+		return rows, err
+	}
+}
+
+var lacksNativeHistograms = regexp.MustCompile(`unknown func[a-z ]*\W+histogram_count`)
+
+func hasNoSeries(err error) bool {
+	fault, isKnown := errors.AsType[*metric.ObjectiveError](err)
+	return isKnown && fault.Reason == metric.NoSeries
+}
+
+// pastLayoutOf is layoutOf for a history. With no samples now it looks 10 minutes back, then 20, 40 and so on, up to m.LookBack.
+func (a *Adapter) pastLayoutOf(ctx context.Context, m metric.Metric) (*histogram.Layout, error) {
+	key := surveyKeyOf(m.Namespace, *m.Query)
+	key.isPast = true
+	if last, isKnown := a.lastSurvey(key); isKnown && m.LookBack > 0 {
+		return &last.layout, nil
+	}
+	layout, errNow := a.layoutOf(ctx, m.Namespace, *m.Query, surveyLasts)
+	if !hasNoSeries(errNow) {
+		return layout, errNow
+	}
+	h, err := histogram.Parse(m.Query.Latency)
+	if err != nil {
+		return nil, err
+	}
+	surveyAt := func(ago time.Duration) (histogram.Layout, error) {
+		return h.Survey(a.surveyorAt(ctx, m.Namespace, m.Query.Backend, time.Now().Add(-ago)))
+	}
+	for ago := firstLookBack; ago < m.LookBack; ago *= 2 {
+		found, err := surveyAt(ago)
+		if hasNoSeries(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		// Just after the last sample only a long window holds enough of them.
+		if earlier, err := surveyAt(ago + firstLookBack); err == nil {
+			found.Window = min(found.Window, earlier.Window)
+		}
+		a.surveys.Set(key, &survey{layout: found}, surveyLasts)
+		return &found, nil
+	}
+	return nil, errNow
+}
+
 // askAsTeam runs a query once, confined to a namespace.
-func (a *Adapter) askAsTeam(ctx context.Context, namespace string, query metric.Query) (rows []histogram.Row, _ error) {
+func (a *Adapter) askAsTeam(ctx context.Context, namespace string, query metric.Query, at time.Time) (rows []histogram.Row, _ error) {
 	backend, sent, err := a.teams.Confine(namespace, query)
 	if err != nil {
 		return nil, err
 	}
 	err = backend.CensusLane().DoFor(ctx, namespace, func() error {
-		reply, err := backend.Query(ctx, sent, time.Now())
+		reply, err := backend.Query(ctx, sent, at)
 		for _, sample := range reply.Samples {
 			rows = append(rows, histogram.Row{Labels: sample.Labels, Value: sample.Point.Value})
 		}
@@ -131,7 +189,7 @@ func (a *Adapter) surveyedQuery(namespace string, query metric.Query) (metric.Qu
 
 // pastLatencyQuery is pastQueryFor for a figure of a latency objective.
 func (a *Adapter) pastLatencyQuery(ctx context.Context, m metric.Metric) (pastQuery, error) {
-	layout, err := a.layoutOf(ctx, m.Namespace, *m.Query, surveyLasts)
+	layout, err := a.pastLayoutOf(ctx, m)
 	if err != nil {
 		return pastQuery{}, err
 	}

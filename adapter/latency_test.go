@@ -1,7 +1,9 @@
 package adapter
 
 import (
+	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -117,4 +119,42 @@ func TestAWorkloadsHistogramsAreFound(t *testing.T) {
 	require.Len(t, found, 2)
 	assert.Equal(t, `http_server_request_duration_seconds{job="web"}`, found[0])
 	assert.Contains(t, found[1], `app_request_seconds{pod=~"web-`)
+}
+
+func TestACounterIsNoHistogramOnABackendWithNoNativeOnes(t *testing.T) {
+	backend := promtest.New(t, `took_seconds{namespace="shop",job="web"} 5/s`)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.Contains(r.FormValue("query"), "histogram_count") {
+			backend.ServeHTTP(w, r)
+			return
+		}
+		const refusal = `{"status":"error","errorType":"bad_data","error":"1:9: parse error: unknown function with name \"histogram_count\""}`
+		http.Error(w, refusal, http.StatusBadRequest)
+	}))
+	t.Cleanup(server.Close)
+	_, err := adapterOn(t, server.URL, "rules: []").TryLatency(t.Context(), "shop", *under(time.Second))
+	var fault *metric.ObjectiveError
+	require.ErrorAs(t, err, &fault)
+	assert.Equal(t, metric.NotAHistogram, fault.Reason)
+}
+
+func TestAHistogramThatHasStoppedStillHasAHistory(t *testing.T) {
+	a := adapterWith(t, tookSeconds(firstPod, " until 30m", map[string]string{"1": "90/s"})...)
+	end := time.Now().Truncate(time.Minute)
+	span := history.Span{Start: end.Add(-50 * time.Minute), End: end, Step: time.Minute}
+	m := metric.Metric{Namespace: "shop", Workload: webDeployment, Query: under(time.Second), LookBack: time.Hour}
+	points, err := a.History(t.Context(), m, span)
+	require.NoError(t, err)
+	require.NotEmpty(t, points)
+	assert.InDelta(t, 100, points[0].Total, 0.1)
+
+	_, err = a.TryLatency(t.Context(), "shop", *m.Query)
+	assert.True(t, hasNoSeries(err), "a reading goes by the present: %v", err)
+}
+
+func TestAHistogramThatHasJustStoppedIsFound(t *testing.T) {
+	a := adapterWith(t, `app_request_seconds_bucket{namespace="shop",job="web",le="1",`+firstPod+`} 1/s every 1m since 2h until 30m`)
+	found, err := a.FindHistograms(t.Context(), "shop", webDeployment)
+	require.NoError(t, err)
+	assert.Equal(t, []string{`app_request_seconds{job="web"}`}, found)
 }

@@ -47,6 +47,8 @@ type Metric struct {
 	// Query is set if the metric is one of spec.queries. Selector then selects among its series.
 	Query    *Query
 	Selector labels.Selector
+	// LookBack is how far back a latency's history may look for a histogram that has no samples now.
+	LookBack time.Duration
 }
 
 // Origin says what is behind a metric's name. The zero value is unknown.

@@ -44,6 +44,7 @@ func Read(ctx context.Context, source Source, s Subject, span history.Span) (*Fi
 	var figures [3][]history.Point
 	for _, figure := range []metric.LatencyFigure{metric.Requests, metric.Misses, metric.ReadyPods} {
 		m := metric.Metric{Namespace: s.Namespace, Workload: s.Workload, Spec: own.Spec, Query: own.Query.WithFigure(figure), Selector: own.Selector}
+		m.LookBack = time.Since(span.Start)
 		var err error
 		figures[figure], err = history.Totals(ctx, span, func(page history.Span) ([]history.Point, error) { return source.History(ctx, m, page) })
 		if err != nil {
