@@ -33,7 +33,10 @@ var Binary = sync.OnceValues(func() (string, error) {
 		return filepath.Abs(path)
 	}
 	path := filepath.Join(Root(), "bin", "bellows")
-	return path, goBuild(Root(), path, "./cmd/bellows")
+	// The version is the one that make build gives. Outside a Git checkout there is none.
+	described, _ := exec.Command("git", "-C", Root(), "describe", "--tags", "--always", "--dirty").Output()
+	version := cmp.Or(os.Getenv("VERSION"), strings.TrimSpace(string(described)))
+	return path, goBuild(Root(), path, "-ldflags", "-X main.version="+version, "./cmd/bellows")
 })
 
 func goBuild(dir, output string, args ...string) error {

@@ -118,11 +118,7 @@ func (w *PastWorkload) scrape(at time.Time, add addSample) {
 	}
 	w.pods = w.pods[:min(count, before)]
 	for i := range w.pods {
-		perPod := load / float64(len(w.pods))
-		w.pods[i].served += 60 * perPod
-		if w.MissShare != nil {
-			w.pods[i].onTime += 60 * perPod * (1 - w.MissShare(perPod))
-		}
+		w.serve(&w.pods[i], load/float64(len(w.pods)), time.Minute)
 	}
 	for ; len(w.pods) < count; w.started++ {
 		name := fmt.Sprintf("%s-%s-%05d", w.Name, cmp.Or(w.Hash, pastHash), w.started)
@@ -138,6 +134,15 @@ func (w *PastWorkload) scrape(at time.Time, add addSample) {
 	w.addTotals(load, count, add)
 	if w.IsAutoscaler {
 		w.export(at, load, proposal, before, add)
+	}
+}
+
+// serve counts the requests that a pod gets in some time.
+func (w *PastWorkload) serve(pod *pastPod, perSecond float64, length time.Duration) {
+	requests := length.Seconds() * perSecond
+	pod.served += requests
+	if w.MissShare != nil {
+		pod.onTime += requests * (1 - w.MissShare(perSecond))
 	}
 }
 

@@ -182,10 +182,10 @@ func (w *StoreWorkload) startScaledObject(ctx context.Context, l *Lab) error {
 // Run goes on writing the workloads' series, for the pods that they really have, until ctx ends or something fails.
 func (s Store) Run(ctx context.Context, l *Lab) error {
 	const interval = 15 * time.Second
-	served := map[string]float64{}
+	counts := map[string]pastPod{}
 	for _, w := range s {
 		for _, pod := range w.pods {
-			served[pod.name] = pod.served
+			counts[pod.name] = pod
 		}
 	}
 	for ; ; time.Sleep(interval) {
@@ -200,8 +200,12 @@ func (s Store) Run(ctx context.Context, l *Lab) error {
 			}
 			load := w.Load(time.Now())
 			for _, pod := range pods.Items {
-				served[pod.Name] += load / float64(len(pods.Items)) * interval.Seconds()
-				w.addUsage(pastPod{name: pod.Name, served: served[pod.Name]}, add)
+				counted := counts[pod.Name]
+				counted.name = pod.Name
+				w.serve(&counted, load/float64(len(pods.Items)), interval)
+				counts[pod.Name] = counted
+				w.addUsage(counted, add)
+				w.addHistogram(counted, add)
 			}
 			w.addTotals(load, len(pods.Items), add)
 			if err := w.followRollout(ctx, l); err != nil {
