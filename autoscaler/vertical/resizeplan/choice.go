@@ -86,7 +86,8 @@ func (p *planner) choose(c *container) (reason string) {
 		decision := size.Fixed(history)
 		state, reason = size.State{Size: decision.Size, Since: p.Now}, decision.Reason
 	default:
-		reason = state.Step(history, p.Now).Reason
+		decision := state.Step(history, p.Now)
+		reason, c.wanted = decision.Reason, scaled(amountsOf(decision.Wanted), p.headroom())
 	}
 	next := amountsOf(state.Size)
 	if !c.isNew && c.known.FirstSize == (v1alpha1.Amounts{}) {

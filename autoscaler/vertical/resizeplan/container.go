@@ -38,6 +38,8 @@ type container struct {
 	// usage leaves out what came before usageSince.
 	usage      usage.Container
 	usageSince time.Time
+	// wanted is what current use calls for, which the choice comes down to in steps. It is zero if no step was tried.
+	wanted podsize.Amounts
 	// isNew is true until the pods of a changed template have enough history.
 	isNew bool
 	// isBlind is true if throttling would go unseen, and unseen has the pods in which it would.

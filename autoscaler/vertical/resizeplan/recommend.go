@@ -111,8 +111,12 @@ func (p *planner) advise(c *container) (why reasons) {
 			why.add("%s is for %d nodes", r, p.History.Nodes)
 		}
 		if c.policy.Sized[r] {
+			chosen := c.requests[r]
 			p.keepWithinCeiling(c, r, &why)
 			p.keepAboveFloors(c, r, &why)
+			if bound := c.stepBound(r); bound != "" && c.requests[r] == chosen {
+				why.add("%s is above what its use calls for, since it shrinks by %s", r, bound)
+			}
 		}
 	}
 	if e := p.Workload.Events.On(p.Now, event.Margin); e != nil {
@@ -124,6 +128,20 @@ func (p *planner) advise(c *container) (why reasons) {
 		why.add("this is for the busiest pods, and those that steadily use less have their own size")
 	}
 	return why
+}
+
+// stepBound names the bound on shrinking if that, and no floor, keeps a request above what use calls for.
+func (c *container) stepBound(r podsize.Resource) string {
+	if !c.byUse()[r] || c.wanted[r] == 0 || c.growOnly[r] || c.contested[r] {
+		return ""
+	}
+	goal := c.wanted
+	goal[r] = max(goal[r], c.leastRequest(c.newest(), r), c.policy.Min[r])
+	cpu, memory := sizeOf(c.requests).StepsLeft(sizeOf(goal))
+	if r == podsize.CPU {
+		return cpu
+	}
+	return memory
 }
 
 func (p *planner) adviseByUse(c *container, why *reasons) {
@@ -158,13 +176,23 @@ func (p *planner) keepWithinCeiling(c *container, r podsize.Resource, why *reaso
 		return
 	}
 	c.requests[r] = ceiling
-	needs := fmt.Sprintf("container %s needs %s of %s", c.name, r.Quantity(wanted), r)
 	if c.policy.Max[r] > 0 {
 		why.add("%s is cut to maxAllowed", r)
+	} else {
+		why.add("%s is cut to the default ceiling", r)
+	}
+	// A size on its way down is no need: 8Gi less one step is 6554Mi, even if 300Mi are used.
+	if c.byUse()[r] && c.wanted[r] > 0 {
+		wanted = min(wanted, c.wanted[r])
+	}
+	if wanted <= ceiling {
+		return
+	}
+	needs := fmt.Sprintf("container %s needs %s of %s", c.name, r.Quantity(wanted), r)
+	if c.policy.Max[r] > 0 {
 		p.Limited = cmp.Or(p.Limited, Finding{string(podsize.MaxAllowed), needs + ", which is above maxAllowed"})
 		return
 	}
-	why.add("%s is cut to the default ceiling", r)
 	needs += fmt.Sprintf(", which is above the default ceiling of %s", r.Quantity(ceiling))
 	p.Limited = cmp.Or(p.Limited, Finding{string(podsize.DefaultCeiling), needs + "; raise its template or set maxAllowed"})
 	if r == podsize.Memory {

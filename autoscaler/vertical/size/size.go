@@ -44,6 +44,8 @@ type Decision struct {
 	Known   bool
 	Changed bool
 	Reason  string
+	// Wanted is what use alone calls for, which Size comes down to in steps. Only Step sets it, and only from current use.
+	Wanted Size
 }
 
 // State is the size that the rule last chose, and when. The zero value is none yet.
@@ -77,12 +79,16 @@ var (
 func roundCPU(cores float64) float64    { return max(units(cores, millicore), 10) / 1000 }
 func roundMemory(bytes float64) float64 { return max(units(bytes, mebibyte), 16) * mebibyte }
 
+func (d damping) isWorthShrinking(size, want float64) bool {
+	return size-want >= max(size*d.smallestShare, d.smallestAmount)
+}
+
 func (d damping) next(size float64, asked demand, mayShrink bool) float64 {
 	want := d.round(asked.want)
 	switch {
 	case d.round(asked.need) > size:
 		return want
-	case mayShrink && asked.complete && size-want >= max(size*d.smallestShare, d.smallestAmount):
+	case mayShrink && asked.complete && d.isWorthShrinking(size, want):
 		return max(want, d.round(size*(1-d.largestShare)))
 	}
 	return size
@@ -116,6 +122,7 @@ func (s *State) Step(h History, now time.Time) Decision {
 	mayShrink := !isFirst && now.Sub(s.Since) >= ShrinkAfter
 	next := Size{cpuDamping.next(from.CPU, cpu, mayShrink), memoryDamping.next(from.Memory, memory, mayShrink)}
 	decision := Decision{Size: next, Known: true, Changed: isFirst || next != from}
+	decision.Wanted = Size{roundCPU(cpu.want), roundMemory(memory.want)}
 	decision.Reason = fmt.Sprintf("CPU covers %s; memory covers %s", cpu.basis, memory.basis)
 	if decision.Changed {
 		s.Size, s.Since = next, now
@@ -141,6 +148,17 @@ func (s *State) Grow(h History, now time.Time) {
 // StepBelow returns the least that one shrink may leave of a size.
 func (s Size) StepBelow() Size {
 	return Size{s.CPU * (1 - cpuDamping.largestShare), s.Memory * (1 - memoryDamping.largestShare)}
+}
+
+// StepsLeft names the bound of each resource in which a size is far enough above the wanted one to shrink again. The other is "".
+func (s Size) StepsLeft(wanted Size) (cpu, memory string) {
+	bound := func(d damping, size, want float64) string {
+		if want == 0 || !d.isWorthShrinking(size, want) {
+			return ""
+		}
+		return fmt.Sprintf("at most %.0f%% every %.0f hours", 100*d.largestShare, ShrinkAfter.Hours())
+	}
+	return bound(cpuDamping, s.CPU, wanted.CPU), bound(memoryDamping, s.Memory, wanted.Memory)
 }
 
 // IsCurrent reports whether a history is long enough to go by, and says what is used now.
