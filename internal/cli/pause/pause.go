@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,7 @@ func NewCommand() *cobra.Command {
 		Short: "Stop Autoscalers and Resizers from changing anything",
 		Long: `Pause writes a FleetPolicy, which stops the selected Autoscalers and Resizers with no rollout.
 With -A it stops NodeReserves too. Counts and sizes stay as they are.
+NAME is the policy's. To stop one object, set its spec.mode: Paused, or select it with -l.
 It waits until an object's status shows that Bellows obeys.`,
 		Example: `  bellows pause -A
   bellows pause -n shop -l tier=web
@@ -121,12 +123,20 @@ func (o *Options) Pause(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if len(args) > 0 && strings.Contains(args[0], "/") {
+		return fmt.Errorf("the argument names the FleetPolicy to write, and %s is no such name; %s", args[0], howToPauseOne)
+	}
 	if !o.hasScope() {
 		return errNoScope
 	}
 	s, err := o.load(args)
 	if err != nil {
 		return err
+	}
+	if len(args) > 0 {
+		if err := s.checkName(cmd.Context()); err != nil {
+			return err
+		}
 	}
 	// A pause must work for a caller who may only write.
 	if hasEvents, _ := s.hasEvents(cmd.Context()); hasEvents {
@@ -137,13 +147,32 @@ func (o *Options) Pause(cmd *cobra.Command, args []string) error {
 	data, _ := json.Marshal(s.policy)
 	options := metav1.PatchOptions{FieldManager: "bellows-pause", Force: new(true)}
 	_, err = s.policies.Patch(cmd.Context(), s.policy.Name, types.ApplyPatchType, data, options)
-	if apierrors.IsNotFound(err) {
+	switch {
+	case apierrors.IsNotFound(err):
 		return errors.New("the FleetPolicy CRD is not installed; apply the chart's crds folder")
-	} else if err != nil {
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%w; to pause an Autoscaler or a Resizer of your own, set its spec.mode: Paused", err)
+	case err != nil:
 		return err
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "FleetPolicy %s has the mode %s. To undo that: bellows resume %[1]s\n", s.policy.Name, mode)
 	return s.confirm(cmd.Context(), cmd.OutOrStdout())
+}
+
+const howToPauseOne = "to pause one Autoscaler or Resizer, set its spec.mode: Paused, or leave the name out and select it by its labels with -l"
+
+// checkName refuses to name the policy after an object in its scope. That reads as a pause of the one, and would stop them all.
+func (s *scope) checkName(ctx context.Context) error {
+	for _, kind := range []*lookup.Kind{lookup.Autoscaler, lookup.Resizer} {
+		listing := kind.In(s.namespace)
+		listing.Labels, listing.Fields = s.selector, "metadata.name="+s.policy.Name
+		// A pause must work for a caller who may not list.
+		if found, _ := lookup.All[*unstructured.Unstructured](ctx, s.kube, listing); len(found) > 0 {
+			return fmt.Errorf("nothing is paused: the argument names a FleetPolicy for all that the flags select, and not the %s %s; %s",
+				kind.Name, s.policy.Name, howToPauseOne)
+		}
+	}
+	return nil
 }
 
 func (s *scope) confirm(ctx context.Context, out io.Writer) error {
