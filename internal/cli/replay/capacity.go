@@ -90,8 +90,17 @@ func (s *Scenario) highestTarget() int64 {
 	return math.MaxInt64
 }
 
+// isFullUnderTarget reports whether the given capacity has pods turn load away before the target asks for more of them.
+func (s *Scenario) isFullUnderTarget() bool {
+	return s.capacitySource == CapacityGiven && s.policy.Objective == nil && s.model.Capacity+slack < s.perPod(s.metric.Target)
+}
+
 func (s *Scenario) capacityNotes() []string {
 	used := strconv.FormatFloat(s.model.Capacity, 'f', -1, 64)
+	if s.isFullUnderTarget() {
+		return []string{fmt.Sprintf("The capacity of %s is below the target of %.6g for each pod, so pods are full before any is added.",
+			used, s.perPod(s.metric.Target))}
+	}
 	switch s.capacitySource {
 	case CapacityGuess:
 		return []string{fmt.Sprintf("A pod's capacity is a guess from the manifest. Measure it and give --capacity; this run used --capacity %s.", used)}

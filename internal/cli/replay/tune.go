@@ -59,6 +59,8 @@ type Tuning struct {
 	Settings []Setting `json:"settings"`
 	Setup    Setup     `json:"setup"`
 	Notes    []string  `json:"notes"`
+	// IsFullUnderTarget is true if the capacity is below the present target. One of the notes says so.
+	IsFullUnderTarget bool `json:"-"`
 	// Spec is the whole spec with the tuned settings.
 	Spec *v1alpha1.AutoscalerSpec `json:"spec"`
 	// Offer is an objective that did better than those settings on the unseen part, or nil.
@@ -90,7 +92,7 @@ func (s *Scenario) Tune(ctx context.Context, trace *Trace, goal Goal) (*Tuning, 
 	if err != nil {
 		return nil, err
 	}
-	t := &Tuning{Setup: s.setup(given), Notes: s.notesOn(trace), Spec: s.autoscaler.Spec.DeepCopy()}
+	t := &Tuning{Setup: s.setup(given), Notes: s.notesOn(trace), Spec: s.autoscaler.Spec.DeepCopy(), IsFullUnderTarget: s.isFullUnderTarget()}
 	if t.Fit, err = s.judge(ctx, t.Spec, period, fit, goal); err != nil {
 		return nil, err
 	}

@@ -63,6 +63,9 @@ func Verdict(t *replay.Tuning) string {
 		verdict += fmt.Sprintf(" An objective keeps the bound on unserved demand with %s the tuned settings.%s",
 			compareCost(t.Offer.Unseen, p.After), whatGotWorse(t.Offer.Unseen, p.After))
 	}
+	if t.IsFullUnderTarget {
+		verdict += " The capacity looks TOO LOW, since it is below the present target. Check --capacity before you rely on any of this."
+	}
 	if t.Setup.CapacitySource == replay.CapacityEstimate {
 		verdict += " All this rests on an estimate of a pod's capacity."
 	}

@@ -3,6 +3,7 @@ package tune
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -68,3 +69,12 @@ func TestTunePrintsTheKindThatItWasGiven(t *testing.T) {
 }
 
 const webManifest, webLoad = "../simulate/testdata/web.yaml", "../simulate/testdata/load.csv"
+
+func TestTuneDoubtsACapacityBelowTheTarget(t *testing.T) {
+	for capacity, isDoubted := range map[string]bool{"199m": true, "200m": false} {
+		out, verdict, err := clitest.Run(t, NewCommand(), autoscalerOn("requests"), "-f", "-", "--trace", webLoad, "--capacity", capacity)
+		require.NoError(t, err)
+		assert.Equal(t, isDoubted, strings.Contains(verdict, "The capacity looks TOO LOW"), capacity)
+		assert.Equal(t, isDoubted, strings.Contains(out, "is below the target of 0.2"), capacity)
+	}
+}
