@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	usualNodeTime = 3 * time.Minute
 	// shortestPatience is the least time that room may take to come.
 	shortestPatience = 10 * time.Minute
 )
@@ -136,7 +135,7 @@ func (c *Controller) remember(ctx context.Context, p *pass, policy *room.Policy)
 }
 
 func (p *pass) nodeTime() time.Duration {
-	return cmp.Or(p.status.NodeTime, &metav1.Duration{Duration: usualNodeTime}).Duration
+	return cmp.Or(p.status.NodeTime, &metav1.Duration{Duration: room.UsualNodeTime}).Duration
 }
 
 // plan returns the units to keep, and notes their reason.

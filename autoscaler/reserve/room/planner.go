@@ -16,6 +16,8 @@ import (
 const (
 	// KeptMinutes is how long room stays after it was last wanted, so that a node is not removed just before it is needed again.
 	KeptMinutes = 10
+	// UsualNodeTime is how long a new node is taken to need, until a pod has been seen to wait for one.
+	UsualNodeTime = 3 * time.Minute
 	// Until firstHour is known, firstShare of the requests is kept.
 	firstHour, firstShare = time.Hour, 0.1
 	// The rules are replayed again each time that the history has grown by a tenth, and at least every refitEvery.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/publish"
+	"github.com/bellows-k8s/bellows/autoscaler/reserve/room"
 	"github.com/bellows-k8s/bellows/internal/cli/lookup"
 )
 
@@ -77,7 +78,7 @@ func (r *Reserve) Print(out io.Writer) {
 
 func (r *Reserve) nodeTime() string {
 	if r.Status.NodeTime == nil {
-		return "No pod has been seen to wait for a new node, so one is taken to need 3 minutes."
+		return fmt.Sprintf("No pod has been seen to wait for a new node, so one is taken to need %g minutes.", room.UsualNodeTime.Minutes())
 	}
 	return fmt.Sprintf("A new node takes %s.", r.Status.NodeTime.Duration)
 }
