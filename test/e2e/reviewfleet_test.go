@@ -88,7 +88,7 @@ func TestReviewOfAWholeFleet(t *testing.T) {
 			name = "keda-hpa-" + name
 		}
 		if strings.Contains(got[name].Manifest, "kind: Resizer") {
-			c.awaitEvent(name, "SuccessfulResize")
+			c.awaitEvent(w.Name, "SuccessfulResize")
 		}
 		offered, err := manifest.Read([]byte(got[name].Manifest))
 		require.NoError(t, err)

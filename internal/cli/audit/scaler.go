@@ -12,7 +12,6 @@ import (
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
-	"github.com/bellows-k8s/bellows/internal/cli/scaledobject"
 	"github.com/bellows-k8s/bellows/internal/diag"
 )
 
@@ -117,11 +116,8 @@ func (w *Workload) checkRivals(s *Scaler) (findings []diag.Finding) {
 		finding.Cause = fmt.Sprintf("%s %s scales the same workload, so ", rival.Kind, rival.Name)
 		switch {
 		case (s.Kind == v1alpha1.Kind) != (rival.Kind == v1alpha1.Kind):
-			other := "HPA"
-			if s.Kind == scaledobject.Kind || rival.Kind == scaledobject.Kind {
-				other = scaledobject.Kind
-			}
-			finding.Cause += "the Autoscaler waits until the " + other + " is deleted"
+			// The Autoscaler yields, which is how it is tried out.
+			continue
 		case s.Kind != rival.Kind:
 			finding.Cause += "KEDA refuses the ScaledObject, unless that is the HPA which it made or was told to take over"
 		case s.Kind != v1alpha1.Kind:

@@ -37,6 +37,7 @@ type reviewCase struct {
 	// Ran and Load are the lines of two series, without their names.
 	Ran, Load, Series []string
 	NoPrometheus      bool `yaml:"noPrometheus"`
+	NoRuleFile        bool `yaml:"noRuleFile"`
 	Args              string
 
 	// Reports are the lines of summaryOf, and Manifest is parts of the first workload's.
@@ -61,7 +62,10 @@ func (c reviewCase) run(t *testing.T) (report reviewer.Report) {
 		for _, line := range c.Load {
 			backend.Add("load " + line)
 		}
-		args = append(args, "--config", clitest.File(t, ruleFile), "--prometheus-url", backend.Serve())
+		args = append(args, "--prometheus-url", backend.Serve())
+	}
+	if !c.NoPrometheus && !c.NoRuleFile {
+		args = append(args, "--config", clitest.File(t, ruleFile))
 	}
 	out, _, err := clitest.Run(t, NewCommand(), "", args...)
 	require.ErrorIs(t, err, console.NegativeUnless(!c.ExitsWith1, nil))
@@ -201,4 +205,25 @@ func TestAnEventMultipliesTheMetricsLoadAndNotAHistogramsRequests(t *testing.T) 
 	require.True(t, w.Latency.IsOffered, w.Latency)
 	require.Len(t, w.Rehearsals, 1)
 	assert.EqualValues(t, 20, w.Rehearsals[0].Pods)
+}
+
+func TestWithNoRuleFileAMetricIsNotSaidToHaveNoRule(t *testing.T) {
+	w := reviewCase{Ran: []string{"10 every 1m since 26h"}, Load: []string{"500 every 1m since 26h"}, NoRuleFile: true}.run(t).Workloads[0]
+	assert.Contains(t, fmt.Sprint(w.Missing), "the rule file could not be read")
+	assert.NotContains(t, fmt.Sprint(w.Missing), "no rule gives")
+}
+
+func TestARehearsalWithNoRequestsGivesOnlyPods(t *testing.T) {
+	assert.Contains(t, describeEvent(reviewer.Event{Name: "sale", Pods: 9, Workloads: 1}).Text, "takes 9 pods in 1 workloads")
+	assert.Equal(t, "9 pods and 4.5 cores", describeTaken(9, 4.5, 0))
+	assert.Equal(t, "9 pods, 4.5 cores and 1.5 GiB", describeTaken(9, 4.5, 1.5))
+}
+
+func TestADryRunSharesItsHPAsRow(t *testing.T) {
+	dryRun := &reviewer.DryRun{MeanReplicas: 3}
+	alone := reviewer.Workload{Kind: "Autoscaler", Target: "Deployment/db"}
+	rows := foldDryRuns([]reviewer.Workload{
+		{Kind: "Autoscaler", Target: "Deployment/web", DryRun: dryRun}, alone, {Kind: "HorizontalPodAutoscaler", Target: "Deployment/web"},
+	})
+	assert.Equal(t, []reviewer.Workload{alone, {Kind: "HorizontalPodAutoscaler", Target: "Deployment/web", DryRun: dryRun}}, rows)
 }

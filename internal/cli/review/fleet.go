@@ -86,10 +86,23 @@ func describeDryRun(workloads []reviewer.Workload) (p paragraph) {
 	return p
 }
 
+// describeTaken leaves out a resource that the pods do not request.
+func describeTaken(pods int32, cores, gib float64) string {
+	switch {
+	case cores > 0 && gib > 0:
+		return fmt.Sprintf("%d pods, %s cores and %s GiB", pods, figure(cores), figure(gib))
+	case cores > 0:
+		return fmt.Sprintf("%d pods and %s cores", pods, figure(cores))
+	case gib > 0:
+		return fmt.Sprintf("%d pods and %s GiB", pods, figure(gib))
+	}
+	return fmt.Sprintf("%d pods", pods)
+}
+
 func describeEvent(e reviewer.Event) paragraph {
 	p := paragraph{Items: slices.Clone(e.Obstacles), Text: fmt.Sprintf(
-		"The event %s takes %d pods, %s cores and %s GiB in %d workloads, which have %d pods now. Those with no autoscaler keep their count.",
-		e.Name, e.Pods, figure(e.CPUCores), figure(e.MemoryGiB), e.Workloads, e.PodsNow)}
+		"The event %s takes %s in %d workloads, which have %d pods now. Those with no autoscaler keep their count.",
+		e.Name, describeTaken(e.Pods, e.CPUCores, e.MemoryGiB), e.Workloads, e.PodsNow)}
 	if len(e.Obstacles) == 0 && e.Workloads > 0 {
 		p.Text += " No maximum or quota of theirs is in the way."
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/cluster"
 	"github.com/bellows-k8s/bellows/internal/cli/report"
 	"github.com/bellows-k8s/bellows/internal/cli/review/reviewer"
 )
@@ -31,9 +33,11 @@ func writeText(out io.Writer, r *reviewer.Report) error {
 	for i := range rows[0] {
 		rows[0][i] = strings.ToUpper(rows[0][i])
 	}
+	for _, w := range foldDryRuns(r.Workloads) {
+		rows = append(rows, reviewRow(r, w))
+	}
 	var details []string
 	for _, w := range r.Workloads {
-		rows = append(rows, reviewRow(r, w))
 		var lines []string
 		for _, f := range w.Findings {
 			lines = append(lines, hanging("  ", fmt.Sprintf("%s: %s", f.Severity, f.Cause))...)
@@ -59,6 +63,33 @@ const (
 	noWorkloads  = "No workload runs here. -n picks a namespace, and -A takes all."
 	reviewLegend = "Ran, replay and objective are mean replica counts. A negative saving is a cost."
 )
+
+// foldDryRuns gives an Autoscaler beside an HPA no row of its own, unless it has a finding. Its dry run goes into the HPA's row.
+func foldDryRuns(all []reviewer.Workload) (rows []reviewer.Workload) {
+	type target struct{ namespace, name string }
+	hpas := map[target]int{}
+	for i, w := range all {
+		if w.Kind == cluster.HPAKind {
+			hpas[target{w.Namespace, w.Target}] = i
+		}
+	}
+	rows = slices.Clone(all)
+	folded := map[int]bool{}
+	for i, w := range all {
+		key := target{w.Namespace, w.Target}
+		if hpa, hasHPA := hpas[key]; hasHPA && w.Kind == v1alpha1.Kind && len(w.Findings) == 0 && w.Savings == nil {
+			rows[hpa].DryRun, folded[i] = w.DryRun, true
+			delete(hpas, key)
+		}
+	}
+	kept := rows[:0]
+	for i, w := range rows {
+		if !folded[i] {
+			kept = append(kept, w)
+		}
+	}
+	return kept
+}
 
 func hanging(indent, text string) []string {
 	lines := report.Wrap(text)
@@ -177,7 +208,7 @@ func verdictOn(w reviewer.Workload) (sentences []string) {
 		say("No saving is claimed: %s.", why)
 	}
 	for _, r := range w.Rehearsals {
-		say("The event %s takes %d pods, %s cores and %s GiB.", r.Event, r.Pods, figure(r.CPUCores), figure(r.MemoryGiB))
+		say("The event %s takes %s.", r.Event, describeTaken(r.Pods, r.CPUCores, r.MemoryGiB))
 	}
 	return append(sentences, w.Notes...)
 }

@@ -121,7 +121,7 @@ func (inv *inventory) addUnscaled(w rightsize.Workload) {
 	scaler := audit.Scaler{Kind: w.Kind, Name: w.Name, Spec: &v1alpha1.AutoscalerSpec{ScaleTargetRef: target}}
 	s := &subject{Scaler: scaler, namespace: w.Namespace, sizes: true}
 	s.neighbours, s.manifestName = inv.workloads.At(s.key()), w.Name
-	if slices.ContainsFunc(inv.subjects, func(other *subject) bool { return other.namespace == s.namespace && other.manifestName == w.Name }) {
+	if slices.ContainsFunc(inv.subjects, func(other *subject) bool { return other.namespace == s.namespace && other.resizerName() == w.Name }) {
 		s.manifestName += "-" + strings.ToLower(w.Kind)
 	}
 	inv.subjects = append(inv.subjects, s)
@@ -147,6 +147,14 @@ func (inv *inventory) addScaler(object *unstructured.Unstructured) {
 	s.neighbours = inv.workloads.At(s.key())
 	s.neighbours.Scalers = append(s.neighbours.Scalers, &s.Scaler)
 	inv.subjects = append(inv.subjects, s)
+}
+
+// resizerName is the workload's if KEDA made the HPA, whose own name would be keda-hpa-web.
+func (s *subject) resizerName() string {
+	if s.owner != nil && s.owner.Kind == scaledobject.Kind {
+		return s.Spec.ScaleTargetRef.Name
+	}
+	return s.manifestName
 }
 
 func (s *subject) key() audit.Key { return audit.KeyOf(s.namespace, s.Spec.ScaleTargetRef) }

@@ -28,3 +28,12 @@ func TestAnHPAWithAnOwnerIsNeverToBeDeleted(t *testing.T) {
 		assert.Equal(t, owner == "", strings.Contains(w.howToReplaceHPA(), "delete hpa"))
 	}
 }
+
+func TestAResizerIsNotNamedAfterKEDAsHPA(t *testing.T) {
+	hpa := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"scaleTargetRef": map[string]any{"name": "ingest"}}}}
+	hpa.SetName("keda-hpa-ingest")
+	hpa.SetOwnerReferences([]metav1.OwnerReference{{Kind: "ScaledObject", Name: "ingest"}})
+	found := &inventory{workloads: audit.Workloads{}}
+	found.addScaler(hpa)
+	assert.Contains(t, (&workload{subject: found.subjects[0]}).manifest(nil, true), "metadata:\n  name: ingest\n")
+}

@@ -94,11 +94,9 @@ of two autoscalers only the one that sets the count is given a saving:
   args: --since 73h --capacity web=90
   reports:
   - HorizontalPodAutoscaler web
-  - "warning TwoScalers: …"
   - *given
   - "saves pods: true"
   - Autoscaler web
-  - "warning TwoScalers: …"
   - "missing: another autoscaler has the same workload"
   - *given
   manifest: [It replaces the Autoscaler of the same name]
