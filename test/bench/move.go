@@ -19,7 +19,10 @@ import (
 const (
 	moveIn   = `kubectl get hpa -A -l '!scaledobject.keda.sh/name' -o yaml | bellows convert | kubectl apply -f -`
 	dropHPAs = `kubectl delete hpa -A -l '!scaledobject.keda.sh/name'`
-	moveOut  = `kubectl get autoscalers -A -o yaml | bellows convert --to hpa | kubectl apply -f - && kubectl delete autoscalers -A --all`
+	moveOut  = `cd "$(mktemp -d)" && trap 'rm -f hpas.yaml; rmdir "$PWD"' EXIT &&
+kubectl get autoscalers -A -o yaml | bellows convert --to hpa > hpas.yaml &&
+kubectl apply -f hpas.yaml &&
+kubectl get hpa -A -l '!scaledobject.keda.sh/name' -o yaml | bellows convert | kubectl delete --ignore-not-found -f -`
 )
 
 func (b *bench) shell(ctx context.Context, line string) (string, error) {

@@ -82,3 +82,20 @@ func TestConvertPrintsOnlyWhatTheAPIServerAccepts(t *testing.T) {
 		}
 	}
 }
+
+// These are the steps of the guide to a fleet.
+func TestTheWayBackDeletesOnlyAutoscalersThatHaveAnHPA(t *testing.T) {
+	c := shared(t)
+	for name, spec := range map[string]string{
+		"plain": "metrics: [" + onExternal("name: load") + "]", "timed": "objective: {latency: {histogram: took_seconds, under: 1s, share: 99%}}",
+	} {
+		c.apply(scalerManifest("autoscaling.bellows.io/v1alpha1", "Autoscaler", name, name, "maxReplicas: 9, "+spec))
+	}
+	_, code := c.command("convert", "--to", "hpa", c.file(c.kubectl("get", "autoscalers", "-o", "yaml")))
+	assert.Equal(t, 1, code)
+	c.apply(c.succeeds("convert", "--to", "hpa", c.file(c.kubectl("get", "autoscaler", "plain", "-o", "yaml"))))
+
+	c.kubectl("delete", "--ignore-not-found", "-f", c.file(c.succeeds("convert", c.file(c.kubectl("get", "hpa", "-o", "yaml")))))
+	left := strings.Fields(c.kubectl("get", "autoscalers,hpa", "-o", "name"))
+	assert.Equal(t, []string{"autoscaler.autoscaling.bellows.io/timed", "horizontalpodautoscaler.autoscaling/plain"}, left)
+}

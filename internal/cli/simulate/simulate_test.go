@@ -71,7 +71,8 @@ func TestAPolicysEventIsRehearsedOrSaidToBeLeftOut(t *testing.T) {
 		`{kind: Namespace, metadata: {name: shop, labels: {team: shop}}}`,
 		`{kind: Autoscaler, metadata: {name: web, labels: {tier: web}}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web},
 			maxReplicas: 40, metrics: [{type: External, external: {metric: {name: load}, target: {type: AverageValue, averageValue: "50"}}}]}}`,
-		`{kind: FleetPolicy, metadata: {name: ours}, spec: {namespaceSelector: {matchLabels: {team: shop}}, selector: {matchLabels: {tier: web}}, ` + sale + `}}`,
+		`{kind: FleetPolicy, metadata: {name: ours}, spec: {namespaceSelector: {matchLabels: {team: shop}},
+			selector: {matchLabels: {tier: web}}, ` + sale + `}}`,
 		`{kind: FleetPolicy, metadata: {name: theirs}, spec: {selector: {matchLabels: {tier: db}}, ` + sale + `}}`,
 	}}
 	run := func() (result replay.Result) {
