@@ -137,8 +137,13 @@ func (e *explainer) follow(ctx context.Context, r request) Metric {
 	case passedOn != "" && (cluster.hasValue() || e.isProvidersByName(r)):
 		m.say(stepRule, "not followed, since %s", passedOn)
 	case e.Rules == nil:
-		m.sayWhatStatusHas(e.metricRules, r)
-		m.say(stepRule, "not followed, since there is no --config")
+		if !m.sayWhatStatusHas(e.metricRules, r) {
+			m.say(stepRule, "not followed, since there is no --config")
+		} else if cluster.hasValue() {
+			break
+		} else {
+			m.say(stepQuery, "its rows are not shown, since running it here takes the rule file and Prometheus")
+		}
 		if e.NoRules != nil {
 			m.say(stepRule, "%v", e.NoRules)
 		}

@@ -23,7 +23,7 @@ func (e *explainer) readMetricRules(ctx context.Context) {
 }
 
 // sayWhatStatusHas is for a team, which can read its MetricRules but neither the rule file nor Prometheus.
-func (m *Metric) sayWhatStatusHas(objects []*metricrules.Object, r request) {
+func (m *Metric) sayWhatStatusHas(objects []*metricrules.Object, r request) (isFound bool) {
 	for _, object := range objects {
 		for _, served := range object.Status.Metrics {
 			sameAPI := (served.Resource == "") == (r.group == external_metrics.GroupName)
@@ -39,6 +39,8 @@ func (m *Metric) sayWhatStatusHas(objects []*metricrules.Object, r request) {
 				}
 			}
 			m.say(stepQuery, "%s", served.Query)
+			isFound = true
 		}
 	}
+	return isFound
 }

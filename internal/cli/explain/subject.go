@@ -41,6 +41,10 @@ func parseSubject(what string) (Subject, error) {
 	s := Subject{Selector: labels.Everything(), MetricSelector: labels.Everything()}
 	last := parts[len(parts)-1]
 	resource, _, _ := strings.Cut(strings.ToLower(parts[0]), ".")
+	if len(parts) == 2 && strings.TrimSuffix(resource, "s") == "metricrule" {
+		return Subject{}, fmt.Errorf("a MetricRule is explained by its metrics, as pods/METRIC or external/METRIC; "+
+			"kubectl describe metricrule %s lists them, with their queries and any fault", last)
+	}
 	if len(parts) == 1 || (len(parts) == 2 && strings.TrimSuffix(resource, "s") == "external") {
 		s.Kind, s.Metric = External, last
 		return s, nil

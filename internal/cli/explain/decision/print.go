@@ -139,9 +139,9 @@ func printObjective(out io.Writer, status *v1alpha1.AutoscalerStatus) {
 		fmt.Fprintf(out, "  Headroom: %s.\n", o.HeadroomReason)
 	}
 	if o.Ceiling != nil && o.Capacity != nil {
-		fmt.Fprintf(out, "  Ceiling: for now a pod is given at most %g.\n", o.Ceiling.AsApproximateFloat64())
+		fmt.Fprintf(out, "  Ceiling: for now a pod is given at most %.12g.\n", o.Ceiling.AsApproximateFloat64())
 	} else if o.Ceiling != nil {
-		fmt.Fprintf(out, "  Ceiling: a pod is taken to serve %g and not its stated capacity, by what pods have been seen to serve.\n",
+		fmt.Fprintf(out, "  Ceiling: a pod is taken to serve %.12g and not its stated capacity, by what pods have been seen to serve.\n",
 			o.Ceiling.AsApproximateFloat64())
 	}
 	switch {
@@ -166,7 +166,7 @@ func printLatency(out io.Writer, status *v1alpha1.AutoscalerStatus) {
 		fmt.Fprintf(out, "  Note: %s.\n", o.Note)
 	}
 	if o.Capacity != nil {
-		fmt.Fprintf(out, "  Capacity: %g requests a second for one pod, which is %s.\n", o.Capacity.AsApproximateFloat64(), o.CapacityReason)
+		fmt.Fprintf(out, "  Capacity: %.12g requests a second for one pod, which is %s.\n", o.Capacity.AsApproximateFloat64(), o.CapacityReason)
 	}
 }
 
@@ -180,7 +180,7 @@ func printQueue(out io.Writer, status *v1alpha1.AutoscalerStatus) {
 		fmt.Fprintf(out, "  Wait: the oldest message is estimated to be %s old.\n", o.Wait.Duration)
 	}
 	if o.Capacity != nil {
-		fmt.Fprintf(out, "  Rate: %g messages a second for one consumer, which is %s.\n", o.Capacity.AsApproximateFloat64(), o.CapacityReason)
+		fmt.Fprintf(out, "  Rate: %.12g messages a second for one consumer, which is %s.\n", o.Capacity.AsApproximateFloat64(), o.CapacityReason)
 	}
 	if o.Rebalance != nil {
 		fmt.Fprintf(out, "  Rebalance: a change of the count stops the consumers for about %s.\n", o.Rebalance.Duration)

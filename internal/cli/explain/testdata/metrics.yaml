@@ -148,8 +148,18 @@ without the rules its status stands in:
       rule        externalRules[0] of MetricRule mail gives it, says that object's status
                   warning: it is odd; even it
       query       max(backlog{namespace="shop"})
+with no rule at all that is said:
+  objects: [*external]
+  replies: *waiting
+  args: waiting
+  noRules: true
+  prints: |
+    external/waiting
+      apiservice  …
+      provider    a caller gets 30 …
       rule        not followed, since there is no --config
                   …
+a MetricRule is no metric: {args: metricrule/mail, refused: "a MetricRule is explained by its metrics…kubectl describe metricrule mail…"}
 the HPA of a workload:
   objects:
   - *external
