@@ -229,7 +229,8 @@ func describeLatency(l *reviewer.Latency) []string {
 
 func reviewSummary(r *reviewer.Report) string {
 	var withErrors, withSavings, unknown int
-	for _, w := range r.Workloads {
+	workloads := foldDryRuns(r.Workloads)
+	for _, w := range workloads {
 		if w.Findings.Errors() > 0 {
 			withErrors++
 		}
@@ -241,7 +242,7 @@ func reviewSummary(r *reviewer.Report) string {
 		}
 	}
 	text := fmt.Sprintf("Over the %s to %s UTC: %d reviewed, %d with errors, %d with too little known to claim a saving.",
-		report.Duration(r.End.Add(time.Minute).Sub(r.Start).Seconds()), r.End.Format("2006-01-02 15:04"), len(r.Workloads), withErrors, unknown)
+		report.Duration(r.End.Add(time.Minute).Sub(r.Start).Seconds()), r.End.Format("2006-01-02 15:04"), len(workloads), withErrors, unknown)
 	if r.Savings != nil {
 		text += fmt.Sprintf(" Changing %d would save %s.", withSavings, describeAmounts(*r.Savings))
 	}
