@@ -151,6 +151,7 @@ func TestBackendsHistogramIsReadOrItsFaultNamed(t *testing.T) {
 
 	for i, bad := range []struct{ latency, reason, message string }{
 		{`histogram: summary_seconds, under: 1s`, "NotAHistogram", "as a summary does"},
+		{`histogram: failed_total, under: 1s, unit: seconds`, "NotAHistogram", "is a counter"},
 		{`histogram: theirs_seconds, under: 250ms`, "NoSeries", "that this namespace may read"},
 		{`histogram: took_milliseconds, under: 50ms`, "ThresholdOutsideBuckets", "from 100 to 500"},
 		{`histogram: took_milliseconds, under: 2s`, "ThresholdOutsideBuckets", "from 100 to 500"},
