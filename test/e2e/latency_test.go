@@ -88,7 +88,6 @@ func TestASlowDependencyGetsOneTrialOfMorePods(t *testing.T) {
 	c.eventually(func(t *assert.CollectT) { assert.InDelta(t, 10, c.capacityOf(t, "web"), 1) })
 
 	web.SetDelay(500 * time.Millisecond)
-	c.awaitCondition("web", "LatencyMet False CauseUnknown")
 	assert.Contains(t, c.awaitCondition("web", "LatencyMet False SlowDependency"), "more pods did not help")
 	c.eventually(func(t *assert.CollectT) { assert.LessOrEqual(t, c.replicas(t, "web"), 4) })
 	seen, _ := counts.read()

@@ -146,6 +146,10 @@ func TestWhichSeriesThatGoHoldTheCount(t *testing.T) {
 		series := cmp.Or(map[string]string{"external": "backlog", "object": "load"}[name], name+"_depth")
 		return fmt.Sprintf(`%s{namespace="$NS",service="web",queue="mail",shard=%q}`, series, shard)
 	}
+	// A series that is only seconds old, and goes between a reading and its decision, is in neither count of the past.
+	established := func(name string) lab.Series {
+		return lab.Sampled(name, time.Now().Add(-2*time.Minute), time.Now(), 15*time.Second, func(time.Time) float64 { return 20 })
+	}
 	cases := map[string]struct {
 		spec string
 		gone []string
@@ -163,7 +167,7 @@ func TestWhichSeriesThatGoHoldTheCount(t *testing.T) {
 	}
 	for name, test := range cases {
 		c.apply(workload("Deployment", name, 4))
-		c.write(lab.Gauge(shard(name, "a"), 20), lab.Gauge(shard(name, "b"), 20))
+		c.write(established(shard(name, "a")), established(shard(name, "b")))
 		c.autoscaler(name, test.spec)
 	}
 	for name := range cases {
