@@ -7,8 +7,8 @@ LARGE = NeverChangesAnAnswer|EveryStatusGets|AThousandObjectives|ALargeFleet|AnO
 # Runs a command in a network namespace that has only loopback. The lab's programs are installed first.
 ISOLATED = for program in etcd kube-apiserver kubectl prometheus; do go run ./test/tools $$program >/dev/null || exit; done; \
 	exec unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$0" "$$@"'
-# The tests are bound by two cores, and not by memory.
-TEST = GOGC=300 go test -count=1
+# The tests are bound by two cores, and not by memory. make lint runs go vet.
+TEST = GOGC=300 go test -count=1 -vet=off
 E2E = $(TEST) -timeout=40m -parallel=200 ./test/e2e
 
 .PHONY: build dist demo lab test test-unit test-e2e test-dist test-oldest test-race test-backends test-peer test-thanos test-karpenter test-latency savings soak fuzz bench lint generate

@@ -7,6 +7,7 @@ package e2e
 import (
 	"context"
 	"os"
+	"regexp"
 	"sync"
 	"testing"
 
@@ -22,7 +23,9 @@ var (
 	// engine lets make test-backends run the same tests on each backend.
 	engine = lab.Engine(os.Getenv("BELLOWS_ENGINE"))
 	// These keep a small machine from running more than it can bear. Tests mostly wait, so that is more than its cores.
-	labSlots, sharedSlots = make(chan struct{}, 7), make(chan struct{}, 3)
+	labSlots, longSlots, sharedSlots = make(chan struct{}, 6), make(chan struct{}, 3), make(chan struct{}, 3)
+	// longTests wait for over two minutes. With slots of their own, they do not all come last or all at once.
+	longTests = regexp.MustCompile(`ThatLevelOff|CertificatesSource|CertificateRotates|PrometheusFaults|READMEsExampleComes|OnRealConsumers|NoCredentialLeaves`)
 	// startSlots has labs start in turn, since a start takes a whole core.
 	startSlots = make(chan struct{}, 2)
 	sharedLab  *lab.Lab
@@ -92,7 +95,11 @@ func shared(t *testing.T) *cluster {
 // own returns a lab for this test alone, with no Bellows yet. The test runs in parallel with others.
 func own(t *testing.T, options lab.Options) *cluster {
 	t.Parallel()
-	takeSlot(t, labSlots)
+	if longTests.MatchString(t.Name()) {
+		takeSlot(t, longSlots)
+	} else {
+		takeSlot(t, labSlots)
+	}
 	startSlots <- struct{}{}
 	l, err := lab.Start(t.Context(), options)
 	<-startSlots
