@@ -92,7 +92,7 @@ func TestReviewOfAWholeFleet(t *testing.T) {
 		}
 		offered, err := manifest.Read([]byte(got[name].Manifest))
 		require.NoError(t, err)
-		c.assertNoWorseAtTwiceTheLoad(w, before[w.Name], specOf(old, name), specOf(offered, name))
+		c.assertNoWorseAtTwiceTheLoad(w, before[w.Name], specOf(old, name), specOf(offered, w.Name))
 	}
 }
 

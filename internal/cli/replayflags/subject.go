@@ -12,6 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
+	"github.com/bellows-k8s/bellows/autoscaler/event"
 	"github.com/bellows-k8s/bellows/internal/cli/lookup"
 	"github.com/bellows-k8s/bellows/internal/cli/manifest"
 )
@@ -83,4 +85,17 @@ func getScaler(ctx context.Context, kube *rest.Config, namespace string, object 
 		object = found[0]
 	}
 	return lookup.Get(ctx, kube, namespace, object)
+}
+
+// PolicyEvents returns the events that FleetPolicies announce to a live autoscaler, and a note on those that could not be read.
+// One from a file has none. It is called after Load.
+func (f *Flags) PolicyEvents(ctx context.Context, a *v1alpha1.Autoscaler) (_ event.List, notes []string) {
+	if f.kube == nil {
+		return nil, nil
+	}
+	announced, err := lookup.ListFleetEvents(ctx, f.kube)
+	if err != nil {
+		return nil, []string{fmt.Sprintf("The events of FleetPolicies are left out: %v.", err)}
+	}
+	return announced.For(ctx, a.Namespace, a.Labels)
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bellows-k8s/bellows/adapter"
@@ -25,8 +24,6 @@ import (
 	"github.com/bellows-k8s/bellows/internal/cli/retarget"
 	"github.com/bellows-k8s/bellows/internal/cli/review/reviewer"
 	"github.com/bellows-k8s/bellows/internal/diag"
-	"github.com/bellows-k8s/bellows/internal/history"
-	"github.com/bellows-k8s/bellows/internal/metric"
 	"github.com/bellows-k8s/bellows/rules"
 )
 
@@ -213,24 +210,11 @@ func (o *Options) connect(ctx context.Context, cmd *cobra.Command, options *revi
 		return nil, err
 	}
 	options.History, o.parsed, o.metrics = metrics, parsed, metrics
-	if parsed == nil {
-		options.History = withoutRuleFile{metrics}
-	}
+	options.LacksRuleFile = parsed == nil
 	if err := metrics.AwaitLists(ctx); err != nil {
 		return nil, err
 	}
 	return warnings, backend.AddMetricRules(ctx, options.Kube, options.Namespace, metrics)
-}
-
-// withoutRuleFile is the history for a user who has no rule file. A metric that it does not know may well work.
-type withoutRuleFile struct{ *adapter.Adapter }
-
-func (h withoutRuleFile) History(ctx context.Context, m metric.Metric, page history.Span) ([]history.Point, error) {
-	points, err := h.Adapter.History(ctx, m, page)
-	if m.Query == nil && apierrors.IsNotFound(err) {
-		err = errors.New("the rule file could not be read, so the metric's query is not known; give the file with --config")
-	}
-	return points, err
 }
 
 func (o *Options) print(cmd *cobra.Command, report *reviewer.Report) error {

@@ -6,47 +6,25 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	podresources "k8s.io/component-helpers/resource"
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
-	"github.com/bellows-k8s/bellows/autoscaler/fleet"
 	"github.com/bellows-k8s/bellows/autoscaler/podsize"
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
 )
 
 // rehearse replays each event that is still to come. Its load reaches an HPA too, which is not told of it.
 func (r *reviewer) rehearse(ctx context.Context, w *workload) {
-	var unread error
-	namespace := func() (found labels.Set, _ error) {
-		found, unread = r.namespaceLabels[w.Namespace]()
-		return found, unread
-	}
-	announced := fleet.EventsOf(fleet.Object{Labels: w.subject.labels, Namespace: namespace}, r.policies)
-	if unread != nil {
-		w.note("The events of FleetPolicies that select by namespace are left out: %s.", oneLine(unread))
-	}
+	announced, unread := r.announced.For(ctx, w.Namespace, w.subject.labels)
+	w.Notes = append(w.Notes, unread...)
 	w.events = replay.Coming(slices.Concat(w.policy.Events, announced), r.options.Now, r.options.Factor)
 	if w.present != nil {
 		rehearsals, notes := w.present.RehearseAll(ctx, w.trace, w.events, w.Kind == v1alpha1.Kind)
 		w.Rehearsals, w.Notes = rehearsals, append(w.Notes, notes...)
 	}
-}
-
-// labelsOfNamespaces returns, for each subject's namespace, a function that asks for its labels at most once.
-func (l *live) labelsOfNamespaces(ctx context.Context, subjects []*subject) map[string]func() (labels.Set, error) {
-	all := map[string]func() (labels.Set, error){}
-	for _, s := range subjects {
-		all[s.namespace] = sync.OnceValues(func() (labels.Set, error) {
-			found, err := l.core.Namespaces().Get(ctx, s.namespace, metav1.GetOptions{})
-			return found.GetLabels(), err
-		})
-	}
-	return all
 }
 
 // growth is the pods that an event adds to a workload.

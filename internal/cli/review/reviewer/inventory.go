@@ -17,7 +17,6 @@ import (
 
 	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/autoscaler/cluster"
-	"github.com/bellows-k8s/bellows/autoscaler/fleet"
 	"github.com/bellows-k8s/bellows/internal/cli/audit"
 	"github.com/bellows-k8s/bellows/internal/cli/lookup"
 	"github.com/bellows-k8s/bellows/internal/cli/rightsize"
@@ -29,7 +28,7 @@ import (
 type subject struct {
 	audit.Scaler
 	namespace string
-	// manifestName is Name, unless another workload has that too.
+	// manifestName names the Autoscaler and the Resizer that are offered.
 	manifestName string
 	labels       labels.Set
 	created      time.Time
@@ -55,7 +54,7 @@ type inventory struct {
 	// lacksSizers is true if Resizers or VPAs could not be listed.
 	lacksSizers   bool
 	scaledObjects map[types.NamespacedName]*scaledobject.ScaledObject
-	policies      []*fleet.Policy
+	announced     *lookup.FleetEvents
 }
 
 // list needs only HPAs to be listed. Any other kind may not be installed.
@@ -70,7 +69,6 @@ func list(ctx context.Context, config *rest.Config, namespace string) (*inventor
 		{lookup.Autoscaler.In(namespace), inv.addScaler},
 		{lookup.Resizer.In(namespace), inv.addResizer},
 		{lookup.Listing{Resource: cluster.VPAs, Namespace: namespace}, inv.addVPA},
-		{lookup.FleetPolicy.In(namespace), inv.addPolicy},
 	} {
 		err := lookup.Each(ctx, config, source.listing, func(object *unstructured.Unstructured) error {
 			source.add(object)
@@ -80,12 +78,37 @@ func list(ctx context.Context, config *rest.Config, namespace string) (*inventor
 		case err != nil && resource == lookup.HPA.Resource:
 			return nil, fmt.Errorf("listing HPAs: %w", err)
 		case err != nil:
-			inv.warnings = append(inv.warnings, fmt.Sprintf("%s are left out, since they cannot be listed: %v", resource.Resource, err))
+			inv.leaveOut(resource.Resource, err)
 			inv.lacksSizers = inv.lacksSizers || resource == lookup.Resizer.Resource || resource == cluster.VPAs
 		}
 	}
+	var err error
+	if inv.announced, err = lookup.ListFleetEvents(ctx, config); err != nil {
+		inv.leaveOut(v1alpha1.FleetPolicyResource, err)
+	}
 	inv.chooseWhoSizes()
+	inv.nameAfterScaledObjects()
 	return inv, nil
+}
+
+func (inv *inventory) leaveOut(resource string, err error) {
+	inv.warnings = append(inv.warnings, fmt.Sprintf("%s are left out, since they cannot be listed: %v", resource, err))
+}
+
+// nameAfterScaledObjects offers web in place of keda-hpa-web, as bellows convert does.
+func (inv *inventory) nameAfterScaledObjects() {
+	for _, s := range inv.subjects {
+		if s.owner != nil && s.owner.Kind == scaledobject.Kind && !inv.isTakenFrom(s, s.owner.Name) {
+			s.manifestName = s.owner.Name
+		}
+	}
+}
+
+// isTakenFrom reports whether the manifests of another workload in the namespace have a name.
+func (inv *inventory) isTakenFrom(s *subject, name string) bool {
+	return slices.ContainsFunc(inv.subjects, func(other *subject) bool {
+		return other.namespace == s.namespace && other.manifestName == name && other.key() != s.key()
+	})
 }
 
 // chooseWhoSizes prefers the subject that sets the count, since its saving of pods and that of requests depend on each other.
@@ -121,7 +144,7 @@ func (inv *inventory) addUnscaled(w rightsize.Workload) {
 	scaler := audit.Scaler{Kind: w.Kind, Name: w.Name, Spec: &v1alpha1.AutoscalerSpec{ScaleTargetRef: target}}
 	s := &subject{Scaler: scaler, namespace: w.Namespace, sizes: true}
 	s.neighbours, s.manifestName = inv.workloads.At(s.key()), w.Name
-	if slices.ContainsFunc(inv.subjects, func(other *subject) bool { return other.namespace == s.namespace && other.resizerName() == w.Name }) {
+	if inv.isTakenFrom(s, w.Name) {
 		s.manifestName += "-" + strings.ToLower(w.Kind)
 	}
 	inv.subjects = append(inv.subjects, s)
@@ -149,14 +172,6 @@ func (inv *inventory) addScaler(object *unstructured.Unstructured) {
 	inv.subjects = append(inv.subjects, s)
 }
 
-// resizerName is the workload's if KEDA made the HPA, whose own name would be keda-hpa-web.
-func (s *subject) resizerName() string {
-	if s.owner != nil && s.owner.Kind == scaledobject.Kind {
-		return s.Spec.ScaleTargetRef.Name
-	}
-	return s.manifestName
-}
-
 func (s *subject) key() audit.Key { return audit.KeyOf(s.namespace, s.Spec.ScaleTargetRef) }
 
 func (inv *inventory) addResizer(object *unstructured.Unstructured) {
@@ -169,10 +184,6 @@ func (inv *inventory) addVPA(object *unstructured.Unstructured) {
 	vpa, target := audit.VPA(object.GetName(), specOf(object))
 	w := inv.workloads.At(audit.KeyOf(object.GetNamespace(), target))
 	w.Sizers = append(w.Sizers, vpa)
-}
-
-func (inv *inventory) addPolicy(object *unstructured.Unstructured) {
-	inv.policies = append(inv.policies, fleet.Decode(object.GetName(), specOf(object)))
 }
 
 // specOf cannot fail, since the object was read from JSON.

@@ -31,7 +31,6 @@ func (w *workload) manifest(spec *v1alpha1.AutoscalerSpec, resizes bool) string 
 		documents = append(documents, w.autoscalerComment(spec)+string(text))
 	}
 	if resizes {
-		meta.Name = w.subject.resizerName()
 		resizer := v1alpha1.ResizerSpec{TargetRef: w.subject.Spec.ScaleTargetRef, Mode: v1alpha1.ResizeModeInPlace, Containers: w.floors}
 		text, _ := yaml.Marshal(v1alpha1.Resizer{TypeMeta: typeOf(v1alpha1.ResizerKind), ObjectMeta: meta, Spec: resizer})
 		comment := "# With the chart's resizer.allowResize, this resizes pods as soon as it is applied.\n"
@@ -73,7 +72,7 @@ func (w *workload) howToReplaceHPA() string {
 func (w *workload) autoscalerComment(spec *v1alpha1.AutoscalerSpec) (comment string) {
 	if w.Kind == cluster.HPAKind {
 		comment = w.howToReplaceHPA()
-		isReplaced := func(s *audit.Scaler) bool { return s.Kind == v1alpha1.Kind && s.Name == w.Name }
+		isReplaced := func(s *audit.Scaler) bool { return s.Kind == v1alpha1.Kind && s.Name == w.subject.manifestName }
 		if slices.ContainsFunc(w.subject.neighbours.Scalers, isReplaced) {
 			comment += "# It replaces the Autoscaler of the same name.\n"
 		}

@@ -11,6 +11,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/bellows-k8s/bellows/autoscaler/horizontal/decide"
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
 	"github.com/bellows-k8s/bellows/internal/diag"
@@ -55,6 +57,9 @@ func (r *reviewer) readTotals(ctx context.Context, w *workload, m *decide.Metric
 		totals, err = history.Totals(ctx, w.span.toRead(), func(page history.Span) ([]history.Point, error) {
 			return r.options.History.History(ctx, of, page)
 		})
+		if r.options.LacksRuleFile && m.Query == nil && apierrors.IsNotFound(err) {
+			err = errors.New("the rule file could not be read, so the metric's query is not known; give the file with --config")
+		}
 	}
 	if err == nil {
 		w.loads[m.String()] = totals

@@ -20,6 +20,8 @@ type Options struct {
 	// History is nil if there is no Prometheus to ask, and NoHistory then says why.
 	History   History
 	NoHistory string
+	// LacksRuleFile is true if History has only the MetricRules. A metric that it does not know may well work.
+	LacksRuleFile bool
 	// Since is how far before Now the history begins.
 	Since time.Duration
 	Now   time.Time

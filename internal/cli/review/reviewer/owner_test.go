@@ -29,11 +29,19 @@ func TestAnHPAWithAnOwnerIsNeverToBeDeleted(t *testing.T) {
 	}
 }
 
-func TestAResizerIsNotNamedAfterKEDAsHPA(t *testing.T) {
-	hpa := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"scaleTargetRef": map[string]any{"name": "ingest"}}}}
-	hpa.SetName("keda-hpa-ingest")
-	hpa.SetOwnerReferences([]metav1.OwnerReference{{Kind: "ScaledObject", Name: "ingest"}})
-	found := &inventory{workloads: audit.Workloads{}}
-	found.addScaler(hpa)
-	assert.Contains(t, (&workload{subject: found.subjects[0]}).manifest(nil, true), "metadata:\n  name: ingest\n")
+func TestWhatIsOfferedForKEDAHasTheScaledObjectsNameIfThatIsFree(t *testing.T) {
+	hpa := func(name, target string, owners ...metav1.OwnerReference) *unstructured.Unstructured {
+		made := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"scaleTargetRef": map[string]any{"name": target}}}}
+		made.SetName(name)
+		made.SetOwnerReferences(owners)
+		return made
+	}
+	for other, want := range map[string]string{"web": "ingest", "ingest": "keda-hpa-ingest"} {
+		found := &inventory{workloads: audit.Workloads{}}
+		found.addScaler(hpa("keda-hpa-ingest", "worker", metav1.OwnerReference{Kind: "ScaledObject", Name: "ingest"}))
+		found.addScaler(hpa(other, "web"))
+		found.nameAfterScaledObjects()
+		w := &workload{subject: found.subjects[0], Workload: Workload{Capacity: &Capacity{}}}
+		assert.Equal(t, 2, strings.Count(w.manifest(w.subject.Spec, true), "metadata:\n  name: "+want+"\n"))
+	}
 }

@@ -3,7 +3,6 @@ package reviewer
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
@@ -117,8 +116,13 @@ func (w Workload) HasAnswer() bool { return w.Savings != nil || len(w.Missing) =
 type Findings []diag.Finding
 
 // Errors counts those that are no mere warning.
-func (f Findings) Errors() int {
-	return len(slices.DeleteFunc(slices.Clone(f), func(one diag.Finding) bool { return one.Severity != diag.Error }))
+func (f Findings) Errors() (count int) {
+	for _, one := range f {
+		if one.Severity == diag.Error {
+			count++
+		}
+	}
+	return count
 }
 
 // MarshalJSON leaves it to the caller's encoder whether to escape HTML.

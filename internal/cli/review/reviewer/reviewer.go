@@ -15,11 +15,10 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/bellows-k8s/bellows/autoscaler/fleet"
 	"github.com/bellows-k8s/bellows/internal/cli/audit"
+	"github.com/bellows-k8s/bellows/internal/cli/lookup"
 	"github.com/bellows-k8s/bellows/internal/cli/rightsize"
 	"github.com/bellows-k8s/bellows/internal/diag"
 	"github.com/bellows-k8s/bellows/internal/history"
@@ -34,13 +33,11 @@ const (
 )
 
 type reviewer struct {
-	options  Options
-	span     span
-	live     *live
-	policies []*fleet.Policy
-	// namespaceLabels is what policies select by.
-	namespaceLabels map[string]func() (labels.Set, error)
-	sizes           map[audit.Key]rightsize.Workload
+	options   Options
+	span      span
+	live      *live
+	announced *lookup.FleetEvents
+	sizes     map[audit.Key]rightsize.Workload
 	// sizesErr is why there are no sizes at all.
 	sizesErr error
 	// capacities are those that the user gave.
@@ -53,12 +50,11 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reviewer{options: options, span: newSpan(options.Now, options.Since), policies: found.policies}
+	r := &reviewer{options: options, span: newSpan(options.Now, options.Since), announced: found.announced}
 	r.live, err = newLive(options.Kube)
 	if err != nil {
 		return nil, err
 	}
-	r.namespaceLabels = r.live.labelsOfNamespaces(ctx, found.subjects)
 	var warnings []string
 	r.capacities, warnings = placeCapacities(options.Capacities, found.subjects)
 	report := &Report{Start: r.span.start, End: r.span.end(), Prices: options.Prices, Warnings: append(found.warnings, warnings...)}
