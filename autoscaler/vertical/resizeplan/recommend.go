@@ -185,10 +185,16 @@ func (p *planner) keepWithinCeiling(c *container, r podsize.Resource, why *reaso
 	if c.byUse()[r] && c.wanted[r] > 0 {
 		wanted = min(wanted, c.wanted[r])
 	}
-	if wanted <= ceiling {
-		return
+	if wanted > ceiling {
+		p.noteCeiling(c, r, wanted, ceiling)
 	}
+}
+
+func (p *planner) noteCeiling(c *container, r podsize.Resource, wanted, ceiling int64) {
 	needs := fmt.Sprintf("container %s needs %s of %s", c.name, r.Quantity(wanted), r)
+	if c.byUse()[r] && !c.isNew && !c.usage.IsCurrent(p.Now) {
+		needs = fmt.Sprintf("container %s was last sized for %s of %s", c.name, r.Quantity(wanted), r)
+	}
 	if c.policy.Max[r] > 0 {
 		p.Limited = cmp.Or(p.Limited, Finding{string(podsize.MaxAllowed), needs + ", which is above maxAllowed"})
 		return

@@ -16,6 +16,9 @@ func TestASizeOnItsWayDownIsNotCalledANeed(t *testing.T) {
 	assert.Contains(t, l.plan.Recommendations[0].Reason, "memory is cut to maxAllowed")
 	assert.NotContains(t, l.plan.Limited.Message, "needs")
 	assert.Regexp(t, `needs 5\d+Mi of memory, which is above maxAllowed`, limited(5*gi).plan.Limited.Message)
+
+	l.blind = true
+	assert.Regexp(t, `was last sized for \d+Mi of memory, which is above maxAllowed`, l.run(30*time.Minute).plan.Limited.Message)
 }
 
 func TestTheReasonNamesTheBoundOfAStep(t *testing.T) {
