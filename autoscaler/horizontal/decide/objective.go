@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
 	"time"
 
@@ -83,8 +82,6 @@ func (p *Policy) compileObjective(spec *v1alpha1.AutoscalerSpec, path *field.Pat
 	return nil
 }
 
-var usageWords = regexp.MustCompile(`(?i)cpu|memory`)
-
 func (p *Policy) compileCapacity(o *Objective, given *v1alpha1.Objective, path *field.Path) (err error) {
 	if given.Capacity == nil {
 		return field.Required(path.Child("capacity"), "an objective needs latency, queue, or capacity and maxUnserved")
@@ -95,7 +92,7 @@ func (p *Policy) compileCapacity(o *Objective, given *v1alpha1.Objective, path *
 	}
 	m := &p.Metrics[o.Metric]
 	m.WatchesLimits = m.IsResource() && m.Name == string(corev1.ResourceCPU)
-	o.isOnUsage = usageWords.MatchString(m.Name) || (m.Query != nil && usageWords.MatchString(m.Query.Text))
+	o.isOnUsage = isUsage(m)
 	o.Capacity, o.MaxUnserved = float64(quantity.Milli(*given.Capacity))/1000, v1alpha1.ParseShare(given.MaxUnserved)
 	switch {
 	case o.Capacity <= 0:
