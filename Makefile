@@ -1,14 +1,16 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
-# The packages whose goroutines share state.
+# The packages whose goroutines share state. They are tested with the race detector.
 CONCURRENT = ./adapter/... $(addprefix ./internal/,fair history kube/... metric prom/... promql/...) \
 	$(addprefix ./autoscaler/,cluster horizontal horizontal/observe horizontal/status leader podmodel publish reserve vertical vertical/usage)
 # Tests that repeat on many seeds or objects what others do once. The race detector makes them ten times slower.
 LARGE = NeverChangesAnAnswer|EveryStatusGets|AThousandObjectives|ALargeFleet|AnOutageGetsFewer
+# The packages with a test that the run with the race detector skips or shortens.
+WITH_LARGE = $(sort $(dir $(shell grep -rlE --include='*_test.go' 'testing.Short|$(LARGE)' .)))
 # Runs a command in a network namespace that has only loopback. The lab's programs are installed first.
 ISOLATED = for program in etcd kube-apiserver kubectl prometheus; do go run ./test/tools $$program >/dev/null || exit; done; \
 	exec unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$0" "$$@"'
-# The tests are bound by two cores, and not by memory. make lint runs go vet.
-TEST = GOGC=300 go test -count=1 -vet=off
+# The tests are bound by two cores, and not by memory. Some wait, so more packages run at once. make lint runs go vet.
+TEST = GOGC=300 go test -count=1 -vet=off -p=4
 E2E = $(TEST) -timeout=40m -parallel=200 ./test/e2e
 
 .PHONY: build dist demo lab test test-unit test-e2e test-dist test-oldest test-race test-backends test-peer test-thanos test-karpenter test-latency savings soak fuzz bench lint generate
@@ -30,7 +32,7 @@ lab:
 test: test-unit test-e2e
 
 test-unit:
-	$(TEST) $$(go list ./... | grep -v /test/e2e)
+	$(TEST) $$(go list ./... | grep -vxF "$$(go list ./test/e2e $(CONCURRENT))") $(WITH_LARGE)
 	$(TEST) -race -short -skip '$(LARGE)' $(CONCURRENT)
 
 test-e2e:

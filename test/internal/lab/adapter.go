@@ -36,7 +36,7 @@ var Binary = sync.OnceValues(func() (string, error) {
 	// The version is the one that make build gives. Outside a Git checkout there is none.
 	described, _ := exec.Command("git", "-C", Root(), "describe", "--tags", "--always", "--dirty").Output()
 	version := cmp.Or(os.Getenv("VERSION"), strings.TrimSpace(string(described)))
-	return path, goBuild(Root(), path, "-ldflags", "-X main.version="+version, "./cmd/bellows")
+	return path, goBuild(Root(), path, "-ldflags", "-w -X main.version="+version, "./cmd/bellows")
 })
 
 func goBuild(dir, output string, args ...string) error {
