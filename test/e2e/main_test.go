@@ -29,11 +29,13 @@ var (
 	// startSlots has labs start in turn, since a start takes a whole core.
 	startSlots = make(chan struct{}, 2)
 	sharedLab  *lab.Lab
+	pool       lab.Pool
 )
 
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
 	m.Run()
+	pool.Stop()
 	if sharedLab != nil {
 		sharedLab.Stop()
 	}
@@ -101,7 +103,7 @@ func own(t *testing.T, options lab.Options) *cluster {
 		takeSlot(t, labSlots)
 	}
 	startSlots <- struct{}{}
-	l, err := lab.Start(t.Context(), options)
+	l, err := pool.Start(t.Context(), options)
 	<-startSlots
 	require.NoError(t, err)
 	t.Cleanup(l.Stop)

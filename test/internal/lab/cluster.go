@@ -32,12 +32,14 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
+var ownResources = []string{v1alpha1.Resource, v1alpha1.MetricRuleResource, v1alpha1.ResizerResource, v1alpha1.FleetPolicyResource, v1alpha1.NodeReserveResource}
+
 // InstallCRD returns once each of Bellows's kinds can be made.
-func (l *Lab) InstallCRD(ctx context.Context) error {
-	return errors.Join(
-		l.installCRD(ctx, v1alpha1.Resource), l.installCRD(ctx, v1alpha1.MetricRuleResource), l.installCRD(ctx, v1alpha1.ResizerResource),
-		l.installCRD(ctx, v1alpha1.FleetPolicyResource), l.installCRD(ctx, v1alpha1.NodeReserveResource),
-	)
+func (l *Lab) InstallCRD(ctx context.Context) (err error) {
+	for _, resource := range ownResources {
+		err = errors.Join(err, l.installCRD(ctx, resource))
+	}
+	return err
 }
 
 func (l *Lab) installCRD(ctx context.Context, resource string) error {

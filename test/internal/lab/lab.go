@@ -59,55 +59,73 @@ type Lab struct {
 	Dynamic    dynamic.Interface
 
 	Etcd, APIServer *Process
-	// ControllerManager is nil if no controller was asked for.
-	ControllerManager *Process
-	Prometheus        *Prometheus
+	Prometheus      *Prometheus
 
-	featureGates string
+	featureGates, etcdURL string
 	// background lasts until stop is called.
 	background context.Context
 	stop       context.CancelFunc
-	mu         sync.Mutex
-	processes  []*Process
+	// stopped is called once all of its own programs have ended.
+	stopped   func()
+	mu        sync.Mutex
+	processes []*Process
 }
 
 // Start brings a lab up. ctx bounds only the start.
-func Start(ctx context.Context, options Options) (_ *Lab, err error) {
-	background, stop := context.WithCancel(context.WithoutCancel(ctx))
-	l := &Lab{featureGates: options.FeatureGates, background: background, stop: stop}
-	defer func() {
-		if err != nil {
-			l.Stop()
+func Start(ctx context.Context, options Options) (*Lab, error) {
+	return build(ctx, options, func(l *Lab) error {
+		if err := l.startAPIServer(ctx); err != nil || options.NoCRD {
+			return err
 		}
-	}()
-	if l.Dir, err = os.MkdirTemp("", "bellows-lab-"); err != nil {
+		return l.InstallCRD(ctx)
+	})
+}
+
+func newLab(ctx context.Context, featureGates string) (*Lab, error) {
+	dir, err := os.MkdirTemp("", "bellows-lab-")
+	if err != nil {
 		return nil, err
 	}
-	if err := l.startAPIServer(ctx); err != nil {
+	l := &Lab{Dir: dir, featureGates: featureGates, stopped: func() {}}
+	l.background, l.stop = context.WithCancel(context.WithoutCancel(ctx))
+	return l, nil
+}
+
+// build makes a lab on the API server that connect gives it.
+func build(ctx context.Context, options Options, connect func(*Lab) error) (*Lab, error) {
+	l, err := newLab(ctx, options.FeatureGates)
+	if err != nil {
 		return nil, err
 	}
+	if err = connect(l); err == nil {
+		err = l.startPrograms(ctx, options)
+	}
+	if err != nil {
+		l.Stop()
+		return nil, err
+	}
+	return l, nil
+}
+
+// startPrograms starts all but etcd and the API server.
+func (l *Lab) startPrograms(ctx context.Context, options Options) (err error) {
 	if len(options.Controllers) > 0 {
-		if l.ControllerManager, err = l.StartControllers(options.Controllers, cmp.Or(options.HPAPeriod, time.Second)); err != nil {
-			return nil, err
+		if _, err = l.StartControllers(options.Controllers, cmp.Or(options.HPAPeriod, time.Second)); err != nil {
+			return err
 		}
 	}
 	if options.Scheduler {
 		if _, err = l.runProgram("kube-scheduler", "--kubeconfig="+l.Kubeconfig, "--secure-port=0", "--leader-elect=false"); err != nil {
-			return nil, err
+			return err
 		}
 	} else if slices.Contains(options.Controllers, Workloads) {
-		l.startKubelet(background, options.StartupDelay)
+		l.startKubelet(l.background, options.StartupDelay)
 	}
 	if options.Resizes {
-		l.startResizing(background)
-	}
-	if !options.NoCRD {
-		if err := l.InstallCRD(ctx); err != nil {
-			return nil, err
-		}
+		l.startResizing(l.background)
 	}
 	l.Prometheus, err = l.StartPrometheus(ctx, options.Prometheus)
-	return l, err
+	return err
 }
 
 // Stop kills every process, and removes the lab's files.
@@ -119,6 +137,7 @@ func (l *Lab) Stop() {
 		p.Kill()
 	}
 	_ = os.RemoveAll(l.Dir)
+	l.stopped()
 }
 
 // WriteFile puts a new file into the lab's folder, and returns its path.
@@ -133,6 +152,7 @@ func (l *Lab) WriteFile(name, content string) (string, error) {
 
 func (l *Lab) startAPIServer(ctx context.Context) (err error) {
 	etcdURL, peerURL := "http://"+Address(FreePort()), "http://"+Address(FreePort())
+	l.etcdURL = etcdURL
 	l.Etcd, err = l.runProgram("etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--quota-backend-bytes=8000000000",
 		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL,
 		"--listen-peer-urls="+peerURL, "--initial-advertise-peer-urls="+peerURL, "--initial-cluster=default="+peerURL)
