@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -122,8 +123,9 @@ func TestNoCredentialLeavesTheProcess(t *testing.T) {
 	c.eventually(func(t *assert.CollectT) { assert.Contains(t, c.bellows.Log(), "the old rules stay") })
 	seen["the log"] = c.bellows.Log()
 	assert.Contains(t, seen["the log"], "key=<secret>")
-	seen["own metrics"] = c.get(c.bellows.MetricsConfig, "").Body
-	seen["the API server's metrics"] = c.get(c.bellows.Config, "/metrics").Body
+	own, ofServer := c.get(c.bellows.MetricsConfig, ""), c.get(c.bellows.Config, "/metrics")
+	require.NoError(t, errors.Join(own.Err(), ofServer.Err()))
+	seen["own metrics"], seen["the API server's metrics"] = own.Body, ofServer.Body
 	for place, text := range seen {
 		require.NotEmpty(t, text, place)
 		assert.False(t, strings.Contains(text, secret) || strings.Contains(text, c.Config.BearerToken), "a credential is in %s", place)

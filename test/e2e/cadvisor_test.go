@@ -182,6 +182,7 @@ func TestEachTargetThatTheDefaultRulesHalveIsNamed(t *testing.T) {
 	assertNames(0, ahead, "review", "-A", "--config="+c.bellows.RulesPath)
 	assertNames(0, ahead, "review", "-A")
 	out, _ := c.command("check", c.bellows.RulesPath, "--cluster", prometheus)
+	assert.Contains(t, out, "cpu_usage")
 	assert.NotContains(t, out, "change the target", "rules that stay as they are change nothing")
 
 	// The chart's notes name them too.

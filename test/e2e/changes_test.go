@@ -166,17 +166,17 @@ rules:
 	c.awaitValues(a.Config, podPath, onlyWeb1(1))
 	require.Equal(t, http.StatusNotFound, c.get(a.Config, poolPath).Status)
 
-	c.installCRD("ClusterPool", "Cluster", "")
+	c.installCRD("example.com", "ClusterPool", "Cluster", "")
 	c.apply(`{apiVersion: example.com/v1, kind: ClusterPool, metadata: {name: gpu}}`)
 	c.awaitValues(a.Config, poolPath, map[string]string{"gpu": "2"})
 	assert.Contains(t, c.get(a.Config, customAPI).Body, `"name":"clusterpools.example.com/late_pool","singularName":"","namespaced":false`)
 }
 
-// installCRD adds a kind to example.com/v1.
-func (c *cluster) installCRD(kind, scope, subresources string) {
+// installCRD adds a kind in version v1 that takes any fields.
+func (c *cluster) installCRD(group, kind, scope, subresources string) {
 	plural := strings.ToLower(kind) + "s"
-	c.apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s.example.com}, spec: {
-  group: example.com, scope: %s, names: {kind: %s, plural: %[1]s}, versions: [{name: v1, served: true, storage: true, subresources: {%[4]s},
-  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, plural, scope, kind, subresources))
-	c.eventually(func(t *assert.CollectT) { assert.NoError(t, c.get(c.Config, "/apis/example.com/v1/"+plural).Err()) })
+	c.apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]s.%[2]s}, spec: {
+  group: %[2]s, scope: %[3]s, names: {kind: %[4]s, plural: %[1]s}, versions: [{name: v1, served: true, storage: true, subresources: {%[5]s},
+  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, plural, group, scope, kind, subresources))
+	c.eventually(func(t *assert.CollectT) { assert.NoError(t, c.get(c.Config, "/apis/"+group+"/v1/"+plural).Err()) })
 }

@@ -1,29 +1,20 @@
 package e2e
 
 import (
-	"encoding/json"
-	"net/url"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/rest"
 
-	"github.com/bellows-k8s/bellows/internal/prom"
 	"github.com/bellows-k8s/bellows/test/internal/lab"
 )
 
 // promValue returns the one value of a query.
 func (c *cluster) promValue(t require.TestingT, query string) float64 {
-	reply := c.get(&rest.Config{Host: c.Prometheus.URL}, "/api/v1/query?query="+url.QueryEscape(query))
-	require.NoError(t, reply.Err())
-	var result struct {
-		Data struct{ Result []prom.Sample }
-	}
-	require.NoError(t, json.Unmarshal([]byte(reply.Body), &result))
-	require.Len(t, result.Data.Result, 1, query)
-	return result.Data.Result[0].Point.Value
+	rows := c.query(t, query)
+	require.Len(t, rows, 1, query)
+	return float64(rows[0].Value)
 }
 
 // tallyOver returns what a service's clients see during the next while.

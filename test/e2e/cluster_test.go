@@ -215,12 +215,16 @@ func (c *cluster) scaleByHand(deployment string, replicas int) {
 	require.NoError(c.t, err)
 }
 
-func (c *cluster) status(t require.TestingT, autoscaler string) v1alpha1.AutoscalerStatus {
-	reply := c.get(c.Config, "/apis/autoscaling.bellows.io/v1alpha1/namespaces/$NS/autoscalers/"+autoscaler)
+// getOwn reads an object of one of Bellows's kinds.
+func getOwn[T any](t require.TestingT, c *cluster, path string) (object T) {
+	reply := c.get(c.Config, "/apis/autoscaling.bellows.io/v1alpha1/"+path)
 	require.NoError(t, reply.Err())
-	var object struct{ Status v1alpha1.AutoscalerStatus }
 	require.NoError(t, json.Unmarshal([]byte(reply.Body), &object))
-	return object.Status
+	return object
+}
+
+func (c *cluster) status(t require.TestingT, autoscaler string) v1alpha1.AutoscalerStatus {
+	return getOwn[struct{ Status v1alpha1.AutoscalerStatus }](t, c, "namespaces/$NS/autoscalers/"+autoscaler).Status
 }
 
 // awaitCondition waits for a condition, written as "ScalingActive False FailedGetPodsMetric", and returns its message.

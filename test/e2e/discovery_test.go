@@ -69,8 +69,10 @@ func TestAReloadWhoseListHangsFailsNoRequest(t *testing.T) {
 	c := shared(t)
 	c.inflightOfOne()
 	proxy := c.proxy()
+	var hasHung atomic.Bool
 	proxy.Inject(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if strings.Contains(r.Form.Get("match[]"), "hangs") {
+			hasHung.Store(true)
 			lab.Hang(w, r, next)
 			return
 		}
@@ -80,6 +82,7 @@ func TestAReloadWhoseListHangsFailsNoRequest(t *testing.T) {
 	stop := hammer(func() lab.Reply { return c.get(a.Config, inflightPath) })
 	writeFile(t, a.RulesPath, timesRule(2)+`- {seriesQuery: '{hangs!=""}', resources: {template: <<.Resource>>}, metricsQuery: "`+sumQuery+`"}`)
 	c.awaitValues(a.Config, inflightPath, onlyWeb1(2))
+	assert.True(t, hasHung.Load())
 	_, failed := stop()
 	assert.Empty(t, failed)
 }

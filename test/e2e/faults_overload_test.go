@@ -78,7 +78,7 @@ func TestReadsOfOtherProvidersAreSharedAndTakeTurns(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	c.installCRD("Rollout", "Namespaced", withScale)
+	c.installCRD("example.com", "Rollout", "Namespaced", withScale)
 	// The scale client cannot convert a selector with != in it.
 	c.apply(`{apiVersion: example.com/v1, kind: Rollout, metadata: {name: web}, spec: {replicas: 1}, status: {selector: "app=web,track!=canary"}}`)
 	c.write(backlog("mail", 10))

@@ -12,8 +12,6 @@ import (
 	"github.com/bellows-k8s/bellows/test/internal/lab"
 )
 
-const scalesAtOnce = "behavior: {scaleDown: {stabilizationWindowSeconds: 0}}"
-
 func (c *cluster) succeeds(args ...string) string {
 	out, code := c.command(args...)
 	require.Zero(c.t, code, out)
@@ -26,7 +24,7 @@ func TestAFleetPolicyStopsWhatItSelectsUntilItIsResumed(t *testing.T) {
 	c.write(backlog("mail", 20))
 	for _, name := range []string{"web", "db"} {
 		c.deployment(name, 1)
-		c.autoscaler(name, followsMail(scalesAtOnce))
+		c.autoscaler(name, followsMail(noWindow))
 		c.kubectl("label", "autoscaler", name, "tier="+name)
 		c.awaitReplicas(name, 2)
 	}
@@ -126,7 +124,7 @@ func TestPodsAreReadyWhenAnEventStarts(t *testing.T) {
 	start := time.Now().Add(5 * time.Minute)
 	for name, events := range map[string]string{"web": "", "db": ", " + eventAt(start, start.Add(time.Hour), `factor: "2.5"`)} {
 		c.deployment(name, 2)
-		c.autoscaler(name, "maxReplicas: 5, metrics: ["+onBacklog("mail")+"], "+scalesAtOnce+events)
+		c.autoscaler(name, "maxReplicas: 5, metrics: ["+onBacklog("mail")+"], "+noWindow+events)
 	}
 	c.awaitPods("db", 5)
 	c.apply(fleetEvent("friday", start, start.Add(time.Hour), "factor: 4, maxReplicas: 20"))

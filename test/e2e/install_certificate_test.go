@@ -104,8 +104,8 @@ func forEachWayToApply(t *testing.T, test func(t *testing.T, r *rollingRelease))
 
 func TestEachChangeOfTheCertificatesSourceFailsNoRequest(t *testing.T) {
 	forEachWayToApply(t, func(t *testing.T, r *rollingRelease) {
-		r.standInCRD("cert-manager.io", "Certificate")
-		r.standInCRD("cert-manager.io", "Issuer")
+		r.installCRD("cert-manager.io", "Certificate", "Namespaced", "")
+		r.installCRD("cert-manager.io", "Issuer", "Namespaced", "")
 		first, second := newTLSValues(t), newTLSValues(t)
 		r.changeTo(selfManaged)
 		r.awaitValues(r.Config, backlogPath, map[string]string{"": "1"})

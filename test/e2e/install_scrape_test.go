@@ -15,21 +15,12 @@ import (
 	"github.com/bellows-k8s/bellows/test/internal/lab"
 )
 
-// standInCRD lets a release have objects of a kind whose operator does not run.
-func (c *cluster) standInCRD(group, kind string) {
-	name := strings.ToLower(kind) + "s"
-	c.apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[3]s.%[1]s},
-  spec: {group: %[1]s, scope: Namespaced, names: {kind: %[2]s, plural: %[3]s}, versions: [{name: v1, served: true, storage: true,
-  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, group, kind, name))
-	c.eventually(func(t *assert.CollectT) { assert.NoError(t, c.get(c.Config, "/apis/"+group+"/v1/"+name).Err()) })
-}
-
 // The test does the Prometheus Operator's part: it gives Prometheus the token that the ServiceMonitor names.
 func TestTheServiceMonitorsTokenScrapesAndDoesNothingElse(t *testing.T) {
 	c := own(t, lab.Options{NoCRD: true})
 	_, err := c.StartControllers([]string{"serviceaccount-token"}, patience, "--service-account-private-key-file="+filepath.Join(c.Dir, "server.key"))
 	require.NoError(t, err)
-	c.standInCRD("monitoring.coreos.com", "ServiceMonitor")
+	c.installCRD("monitoring.coreos.com", "ServiceMonitor", "Namespaced", "")
 	c.helmInstall("bellows", c.valuesFile("metrics: {serviceMonitor: {enabled: true}}"))
 
 	name, key, _ := strings.Cut(c.kubectl("get", "servicemonitor", "bellows", "--namespace="+releaseNamespace,

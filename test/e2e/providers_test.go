@@ -81,6 +81,8 @@ providers:
 	assert.Zero(t, code, out)
 	c.assertPrints(out, "provider keda gets that name")
 
+	assert.EqualValues(t, 1, c.ownMetric(t, c.bellows, "bellows_provider_healthy", "provider", "keda"))
+
 	t.Log("The other provider hangs")
 	other.Signal(syscall.SIGSTOP)
 	c.write(backlog("mail", 40), lag(50))

@@ -39,6 +39,7 @@ func runQueueRecipe(c *cluster, heading, name string, broker lab.Broker) {
 	assert.Less(t, float64(tally.Late), 0.05*float64(tally.Served))
 	assert.Less(t, float64(tally.Unserved), 24*queueWait.Seconds())
 	assert.InDelta(t, 4.5, c.capacityOf(t, name), 1.5)
+	assert.Contains(t, c.get(c.bellows.MetricsConfig, "").Body, "bellows_autoscaler_objective_wait_seconds{")
 	assert.InDelta(t, queue.LastWait().Seconds(), c.ownMetric(t, c.bellows, "bellows_autoscaler_objective_wait_seconds", "name", name), 15)
 	out, _ := c.command("explain", "autoscaler/"+name, "-n", c.namespace)
 	c.assertPrints(out, "messages a second for one consumer", "the oldest message is estimated", "of the week's is left")

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"syscall"
@@ -43,11 +42,7 @@ func pastOfPool(pool string, since time.Duration, cores func(time.Time) float64)
 }
 
 func (c *cluster) reserve(t require.TestingT, name string) v1alpha1.NodeReserveStatus {
-	reply := c.get(c.Config, "/apis/autoscaling.bellows.io/v1alpha1/nodereserves/"+name)
-	require.NoError(t, reply.Err())
-	var object v1alpha1.NodeReserve
-	require.NoError(t, json.Unmarshal([]byte(reply.Body), &object))
-	return object.Status
+	return getOwn[v1alpha1.NodeReserve](t, c, "nodereserves/"+name).Status
 }
 
 // awaitReserve takes the state, the units that are held and those that are wanted, such as "Active 3 3".

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -79,16 +78,12 @@ func (c *cluster) awaitSizes(app string, want ...string) {
 func (c *cluster) awaitResizer(name, want string) (status v1alpha1.ResizerStatus) {
 	c.t.Helper()
 	c.eventually(func(t *assert.CollectT) {
-		reply := c.get(c.Config, "/apis/autoscaling.bellows.io/v1alpha1/namespaces/$NS/resizers/"+name)
-		require.NoError(t, reply.Err())
-		var object struct{ Status v1alpha1.ResizerStatus }
-		require.NoError(t, json.Unmarshal([]byte(reply.Body), &object))
-		status = object.Status
+		status = getOwn[struct{ Status v1alpha1.ResizerStatus }](t, c, "namespaces/$NS/resizers/"+name).Status
 		var conditions []string
 		for _, condition := range status.Conditions {
 			conditions = append(conditions, fmt.Sprint(condition.Type, " ", condition.Status, " ", condition.Reason))
 		}
-		assert.Contains(t, conditions, want, reply.Body)
+		assert.Contains(t, conditions, want, "%+v", status)
 	})
 	return status
 }

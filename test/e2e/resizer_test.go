@@ -63,10 +63,7 @@ func TestAResizerNeedsOnlyTheRightsThatAreAskedFor(t *testing.T) {
 func TestResizingInPlace(t *testing.T) {
 	c := resizingLab(t, lab.StockHPA, "resourcequota")
 	c.addNode("only", "2")
-	c.apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
-  metadata: {name: verticalpodautoscalers.autoscaling.k8s.io, annotations: {api-approved.kubernetes.io: "unapproved, a test"}},
-  spec: {group: autoscaling.k8s.io, scope: Namespaced, names: {kind: VerticalPodAutoscaler, plural: verticalpodautoscalers}, versions: [
-    {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+	c.apply(vpaCRD)
 	c.kubectl("wait", "--for=condition=Established", "crd/verticalpodautoscalers.autoscaling.k8s.io")
 	const target = "{apiVersion: apps/v1, kind: Deployment, name: web}"
 	usual := app("{requests: {cpu: 200m, memory: 100Mi}}")

@@ -70,7 +70,7 @@ func TestPodsMetricScalesUpAndDown(t *testing.T) {
 func TestEveryKindOfTargetIsScaled(t *testing.T) {
 	c := shared(t)
 	c.write(backlog("mail", 30))
-	c.installCRD("Rollout", "Namespaced", withScale)
+	c.installCRD("example.com", "Rollout", "Namespaced", withScale)
 	c.apply(`{apiVersion: example.com/v1, kind: Rollout, metadata: {name: rollout}, spec: {replicas: 1}, status: {selector: app=rollout}}`)
 	versions := map[string]string{"StatefulSet": "apps/v1", "ReplicaSet": "apps/v1", "ReplicationController": "v1", "Rollout": "example.com/v1"}
 	for kind, version := range versions {

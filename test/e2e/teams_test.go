@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -32,10 +31,7 @@ func onExternal(metric string) string {
 }
 
 func (c *cluster) ruleStatus(t require.TestingT, name string) v1alpha1.MetricRuleStatus {
-	reply := c.get(c.Config, "/apis/autoscaling.bellows.io/v1alpha1/namespaces/$NS/metricrules/"+name)
-	require.NoError(t, reply.Err())
-	var object v1alpha1.MetricRule
-	require.NoError(t, json.Unmarshal([]byte(reply.Body), &object))
+	object := getOwn[v1alpha1.MetricRule](t, c, "namespaces/$NS/metricrules/"+name)
 	require.Equal(t, object.Generation, object.Status.ObservedGeneration)
 	return object.Status
 }

@@ -35,10 +35,16 @@ func asIfStoredAgo(t *testing.T, text string, age time.Duration) string {
 		return at
 	}
 	shift := time.Since(parse(storedTime.FindString(text))).Truncate(time.Second) - age
-	return storedTime.ReplaceAllStringFunc(text, func(text string) string { return parse(text).Add(shift).Format(layout) })
+	return storedTime.ReplaceAllStringFunc(text, func(text string) string {
+		// An account's days start at midnight, and must stay there.
+		if strings.HasSuffix(text, "T00:00:00") {
+			return time.Now().Add(-age).UTC().Truncate(24 * time.Hour).Format(layout)
+		}
+		return parse(text).Add(shift).Format(layout)
+	})
 }
 
-// restore puts an Autoscaler or an HPA back with its Deployment, and requires that the API server keeps all of it.
+// restore puts an Autoscaler or an HPA back with its Deployment.
 func (c *cluster) restore(stored unstructured.Unstructured) {
 	name := stored.GetName()
 	replicas, _, _ := unstructured.NestedInt64(stored.Object, "status", "currentReplicas")
@@ -48,7 +54,11 @@ func (c *cluster) restore(stored unstructured.Unstructured) {
 	require.NoError(c.t, err)
 	text = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`).ReplaceAll(text, []byte(uid))
 	require.NoError(c.t, stored.UnmarshalJSON(text))
+	c.putBack(stored)
+}
 
+// putBack makes an object with its status, and requires that the API server keeps all of it.
+func (c *cluster) putBack(stored unstructured.Unstructured) {
 	resource, _ := meta.UnsafeGuessKindToResource(stored.GroupVersionKind())
 	client := c.Dynamic.Resource(resource).Namespace(c.namespace)
 	kept, err := client.Create(c.t.Context(), stored.DeepCopy(), metav1.CreateOptions{FieldValidation: "Strict"})
@@ -58,7 +68,7 @@ func (c *cluster) restore(stored unstructured.Unstructured) {
 	require.NoError(c.t, err)
 	assert.Equal(c.t, stored.Object["spec"], kept.Object["spec"])
 	// An HPA's status is Kubernetes's own format, to which older API servers add fields.
-	if stored.GetKind() == v1alpha1.Kind {
+	if stored.GetKind() != "HorizontalPodAutoscaler" {
 		assert.Equal(c.t, stored.Object["status"], kept.Object["status"])
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -87,15 +86,7 @@ func TestWhatFormatVersion2StoredIsTakenOverWhole(t *testing.T) {
 	for _, stored := range objects.Items {
 		stored.SetResourceVersion("")
 		stored.SetUID("")
-		resource, _ := meta.UnsafeGuessKindToResource(stored.GroupVersionKind())
-		client := c.Dynamic.Resource(resource).Namespace(c.namespace)
-		kept, err := client.Create(t.Context(), stored.DeepCopy(), metav1.CreateOptions{FieldValidation: "Strict"})
-		require.NoError(t, err)
-		kept.Object["status"] = stored.Object["status"]
-		kept, err = client.UpdateStatus(t.Context(), kept, metav1.UpdateOptions{FieldValidation: "Strict"})
-		require.NoError(t, err)
-		assert.Equal(t, stored.Object["spec"], kept.Object["spec"])
-		assert.Equal(t, stored.Object["status"], kept.Object["status"])
+		c.putBack(stored)
 	}
 	c.awaitSizes("standby", "12m/12m 138Mi/138Mi")
 	counts, killed := c.track("shop"), c.awaitResizer("killed", "ResizeRefused True Infeasible").History
