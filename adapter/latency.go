@@ -10,28 +10,20 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/bellows-k8s/bellows/internal/history"
-	"github.com/bellows-k8s/bellows/internal/kube"
 	"github.com/bellows-k8s/bellows/internal/metric"
 	"github.com/bellows-k8s/bellows/internal/prom"
 	"github.com/bellows-k8s/bellows/internal/promql/histogram"
 )
 
-const (
-	// A histogram is surveyed again after surveyLasts, or after surveyRetry if that or a reading failed.
-	surveyLasts, surveyRetry = time.Hour, 15 * time.Second
-	// A history has a step each minute, and a shorter window would skip the requests between two.
-	shortestPastWindow = time.Minute
-	// firstLookBack is longer than any window of a survey.
-	firstLookBack = 10 * time.Minute
-)
+// A histogram is surveyed again after surveyLasts, or after surveyRetry if that or a reading failed.
+const surveyLasts, surveyRetry = time.Hour, 15 * time.Second
 
 // surveyKey is the same for all figures of one latency objective.
 type surveyKey struct {
 	namespace string
 	query     metric.Query
-	// isPast is true for the survey of a histogram that has no samples now.
-	isPast bool
+	// ago is zero for a survey of the present.
+	ago time.Duration
 }
 
 func surveyKeyOf(namespace string, query metric.Query) surveyKey {
@@ -53,21 +45,21 @@ func (a *Adapter) lastSurvey(key surveyKey) (*survey, bool) {
 }
 
 // layoutOf surveys a histogram, unless that was done within maxAge.
-func (a *Adapter) layoutOf(ctx context.Context, namespace string, query metric.Query, maxAge time.Duration) (*histogram.Layout, error) {
-	key := surveyKeyOf(namespace, query)
+func (a *Adapter) layoutOf(ctx context.Context, key surveyKey, maxAge time.Duration) (*histogram.Layout, error) {
 	last, isKnown := a.lastSurvey(key)
-	if isKnown && last.err != nil {
+	// The past gains no series.
+	if isKnown && last.err != nil && (key.ago == 0 || !hasNoSeries(last.err)) {
 		maxAge = surveyRetry
 	}
 	if isKnown && time.Since(last.at) < maxAge {
 		return &last.layout, last.err
 	}
-	h, err := histogram.Parse(query.Latency)
+	h, err := histogram.Parse(key.query.Latency)
 	if err != nil {
 		return nil, err
 	}
 	next := &survey{at: time.Now()}
-	next.layout, next.err = h.Survey(a.surveyorAt(ctx, namespace, query.Backend, next.at))
+	next.layout, next.err = h.Survey(a.surveyorAt(ctx, key.namespace, key.query.Backend, next.at.Add(-key.ago)))
 	// A backend that fails says nothing new of the histogram.
 	if _, isOfBackend := errors.AsType[*prom.Error](next.err); isOfBackend && isKnown && last.err == nil {
 		next.layout, next.err = last.layout, nil
@@ -98,41 +90,6 @@ func hasNoSeries(err error) bool {
 	return isKnown && fault.Reason == metric.NoSeries
 }
 
-// pastLayoutOf is layoutOf for a history. With no samples now it looks 10 minutes back, then 20, 40 and so on, up to m.LookBack.
-func (a *Adapter) pastLayoutOf(ctx context.Context, m metric.Metric) (*histogram.Layout, error) {
-	key := surveyKeyOf(m.Namespace, *m.Query)
-	key.isPast = true
-	if last, isKnown := a.lastSurvey(key); isKnown && m.LookBack > 0 {
-		return &last.layout, nil
-	}
-	layout, errNow := a.layoutOf(ctx, m.Namespace, *m.Query, surveyLasts)
-	if !hasNoSeries(errNow) {
-		return layout, errNow
-	}
-	h, err := histogram.Parse(m.Query.Latency)
-	if err != nil {
-		return nil, err
-	}
-	surveyAt := func(ago time.Duration) (histogram.Layout, error) {
-		return h.Survey(a.surveyorAt(ctx, m.Namespace, m.Query.Backend, time.Now().Add(-ago)))
-	}
-	for ago := firstLookBack; ago < m.LookBack; ago *= 2 {
-		found, err := surveyAt(ago)
-		if hasNoSeries(err) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		// Just after the last sample only a long window holds enough of them.
-		if earlier, err := surveyAt(ago + firstLookBack); err == nil {
-			found.Window = min(found.Window, earlier.Window)
-		}
-		a.surveys.Set(key, &survey{layout: found}, surveyLasts)
-		return &found, nil
-	}
-	return nil, errNow
-}
-
 // askAsTeam runs a query once, confined to a namespace.
 func (a *Adapter) askAsTeam(ctx context.Context, namespace string, query metric.Query, at time.Time) (rows []histogram.Row, _ error) {
 	backend, sent, err := a.teams.Confine(namespace, query)
@@ -152,7 +109,8 @@ func (a *Adapter) askAsTeam(ctx context.Context, namespace string, query metric.
 // readLatency reads the requests and the misses as any query of a team's. If either has no row, a new survey may say why.
 func (a *Adapter) readLatency(ctx context.Context, request metric.Request, fresh metric.Freshness) (metric.Result, error) {
 	asked := *request.Query
-	layout, err := a.layoutOf(ctx, request.Namespace, asked, surveyLasts)
+	key := surveyKeyOf(request.Namespace, asked)
+	layout, err := a.layoutOf(ctx, key, surveyLasts)
 	if err != nil {
 		return metric.Result{}, err
 	}
@@ -163,7 +121,7 @@ func (a *Adapter) readLatency(ctx context.Context, request metric.Request, fresh
 	}
 	// An internal error is the backend's.
 	if err != nil && !apierrors.IsInternalError(err) {
-		_, cause := a.layoutOf(ctx, request.Namespace, asked, surveyRetry)
+		_, cause := a.layoutOf(ctx, key, surveyRetry)
 		err = cmp.Or(cause, err)
 	}
 	if err != nil {
@@ -185,26 +143,6 @@ func (a *Adapter) surveyedQuery(namespace string, query metric.Query) (metric.Qu
 		return metric.Query{}, nil, last.err
 	}
 	return metric.Query{Text: last.layout.Requests(last.layout.Window), Backend: query.Backend}, &last.layout, nil
-}
-
-// pastLatencyQuery is pastQueryFor for a figure of a latency objective.
-func (a *Adapter) pastLatencyQuery(ctx context.Context, m metric.Metric) (pastQuery, error) {
-	layout, err := a.pastLayoutOf(ctx, m)
-	if err != nil {
-		return pastQuery{}, err
-	}
-	asked, window := m.Query.Latency, max(layout.Window, shortestPastWindow)
-	var text string
-	switch asked.Figure {
-	case metric.Requests:
-		text = layout.Requests(window)
-	case metric.Misses:
-		text = layout.Misses(window)
-	case metric.ReadyPods:
-		text = layout.Pods(window, kube.PodNamePattern(m.Workload.Kind, m.Workload.Name), asked.PodPrefix, history.ReadyPods(m.Namespace, m.Workload))
-	}
-	backend, sent, err := a.teams.Confine(m.Namespace, metric.Query{Text: text, Backend: m.Query.Backend})
-	return pastQuery{backend: backend, text: sent}, err
 }
 
 // TryLatency reads a latency objective once for bellows check, and returns how it is read if that is not as written.

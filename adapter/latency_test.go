@@ -152,6 +152,18 @@ func TestAHistogramThatHasStoppedStillHasAHistory(t *testing.T) {
 	assert.True(t, hasNoSeries(err), "a reading goes by the present: %v", err)
 }
 
+func TestAHistoryOutlastsAShorterScrapeInterval(t *testing.T) {
+	buckets := map[string]string{"1": "90/s"}
+	a := adapterWith(t, append(tookSeconds(firstPod, " every 1m since 30h until 20m", buckets), tookSeconds(secondPod, " every 15s since 20m", buckets)...)...)
+	end := time.Now().Add(-time.Hour).Truncate(time.Minute).Add(20 * time.Second)
+	points, err := a.History(t.Context(), metric.Metric{Namespace: "shop", Workload: webDeployment, Query: under(time.Second)},
+		history.Span{Start: end.Add(-59 * time.Minute), End: end, Step: time.Minute})
+	require.NoError(t, err)
+	require.Len(t, points, 60)
+	assert.InDelta(t, 100, points[0].Total, 0.1)
+	assert.Contains(t, readLatency(t, a, under(time.Second)).Sent, "[1m]", "a reading goes by the present")
+}
+
 func TestAHistogramThatHasJustStoppedIsFound(t *testing.T) {
 	a := adapterWith(t, `app_request_seconds_bucket{namespace="shop",job="web",le="1",`+firstPod+`} 1/s every 1m since 2h until 30m`)
 	found, err := a.FindHistograms(t.Context(), "shop", webDeployment)
