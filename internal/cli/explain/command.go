@@ -86,7 +86,11 @@ func (o *Options) Run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return console.NegativeUnless(answer.IsHealthy(), o.output.Write(cmd.OutOrStdout(), answer))
+	err = o.output.Write(cmd.OutOrStdout(), answer)
+	if traces, isOfMetrics := answer.(*metricTraces); isOfMetrics && err == nil {
+		err = traces.errIfUnknown()
+	}
+	return console.NegativeUnless(answer.IsHealthy(), err)
 }
 
 func (o *Options) explain(cmd *cobra.Command, args []string) (explanation, error) {

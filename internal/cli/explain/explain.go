@@ -58,6 +58,8 @@ type Metric struct {
 	explain.Trace
 	// Next are commands that lead further.
 	Next []string `json:"next,omitempty"`
+	// isUnknown is true if the user may not ask the cluster, and no rule could be followed.
+	isUnknown bool
 }
 
 func (m *Metric) say(step, format string, args ...any) {
@@ -162,6 +164,10 @@ func (e *explainer) follow(ctx context.Context, r request) Metric {
 		// The metric is another provider's, and the caller has it.
 	case trace.EmptyAt != "":
 		m.EmptyAt = trace.EmptyAt
+	case !cluster.asked && !local.asked && len(r.notes) > 0:
+		m.EmptyAt = stepHPA
+	case !cluster.asked && !local.asked:
+		m.isUnknown = true
 	case !cluster.hasValue() && !local.hasValue(), cluster.asked && !cluster.hasValue():
 		m.EmptyAt = stepProvider
 	}

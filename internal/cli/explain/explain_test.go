@@ -47,7 +47,7 @@ func TestWhatTheClusterDoesNotShowIsNotCalledHealthy(t *testing.T) {
 		"a value":       {"True", http.StatusOK, `{"items": [{"value": "2"}, {"value": "500m"}]}`, "gets 2.5 from Service keda/metrics", ""},
 		"no items":      {"True", http.StatusOK, `{"items": []}`, "NO value", stepProvider},
 		"a failure":     {"True", http.StatusInternalServerError, "", "NO value", stepProvider},
-		"no permission": {"True", http.StatusForbidden, "", "you may not ask", stepProvider},
+		"no permission": {"True", http.StatusForbidden, "", "you may not ask", ""},
 		"unavailable":   {"False", http.StatusOK, "", "NOT available", stepAPIService},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -71,6 +71,7 @@ func TestWhatTheClusterDoesNotShowIsNotCalledHealthy(t *testing.T) {
 			assert.Contains(t, fmt.Sprint(metrics[0].Steps), test.says)
 			assert.Equal(t, test.emptyAt, metrics[0].EmptyAt)
 			assert.Equal(t, test.emptyAt != "", len(metrics[0].Next) > 0)
+			assert.Equal(t, test.status == http.StatusForbidden, (&metricTraces{metrics}).errIfUnknown() != nil)
 		})
 	}
 }

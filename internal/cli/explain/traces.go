@@ -97,6 +97,14 @@ func (t *metricTraces) IsHealthy() bool {
 	return !slices.ContainsFunc(t.Metrics, func(m Metric) bool { return m.EmptyAt != "" })
 }
 
+// errIfUnknown keeps an answer that could not be seen from passing for a good one.
+func (t *metricTraces) errIfUnknown() error {
+	if i := slices.IndexFunc(t.Metrics, func(m Metric) bool { return m.isUnknown }); i >= 0 && t.IsHealthy() {
+		return fmt.Errorf("whether %s has a value is not known; ask for the right to read it", t.Metrics[i].Metric)
+	}
+	return nil
+}
+
 func (t *metricTraces) Print(out io.Writer) {
 	for i, trace := range t.Metrics {
 		if i > 0 {

@@ -104,6 +104,12 @@ a user who may not ask goes by the rules:
       query       …
       rows        …
       values      {} = 30
+a user who may not ask and has no rules is told that nothing is known:
+  objects: [*external]
+  replies: {/shop/backlog: "403"}
+  args: backlog
+  noRules: true
+  refused: whether external/backlog has a value is not known; ask for the right to read it
 no APIService:
   args: backlog
   exitsWith1: true
