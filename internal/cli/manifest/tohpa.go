@@ -43,7 +43,7 @@ func (o *object) whyNoHPA() string {
 	for _, kind := range []string{"latency", "queue"} {
 		if get(spec, "objective", kind) != nil && len(items(spec, "metrics")) == 0 {
 			return "an HPA has no " + kind + " objective, and with no metrics it would scale on 80% of CPU; " +
-				"keep the Autoscaler, or add a metric with a target and convert it again"
+				"take it out of the output to keep the Autoscaler, or add a metric with a target and convert it again"
 		}
 	}
 	return ""

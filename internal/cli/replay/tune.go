@@ -69,16 +69,13 @@ type Tuning struct {
 
 // Tune searches the target, the minimum, the windows and the policies for the fewest
 // replica-hours on the first part of a trace, then replays the rest. It fails if it finds nothing
-// within the bounds on the first part; a miss on the rest is reported in Tuning.Unseen.
+// within the bounds on the first part; a miss on the rest is reported in Tuning.Unseen. The scenario must have no objective.
 func (s *Scenario) Tune(ctx context.Context, trace *Trace, goal Goal) (*Tuning, error) {
 	if err := goal.check(); err != nil {
 		return nil, err
 	}
 	if err := s.checkNotBacklog(); err != nil {
 		return nil, err
-	}
-	if s.autoscaler.Spec.Objective != nil {
-		return nil, errors.New("an objective has nothing to tune: simulate shows it beside the fixed target, or remove it to tune that")
 	}
 	fit, unseen, err := trace.split(goal.FitShare)
 	if err != nil {

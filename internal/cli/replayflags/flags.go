@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/internal/cli/console"
 	"github.com/bellows-k8s/bellows/internal/cli/csvtrace"
 	"github.com/bellows-k8s/bellows/internal/cli/lookup"
@@ -29,6 +30,8 @@ type Flags struct {
 	csv     csvtrace.Options
 	history historyFlags
 	Model   replay.Model
+	// Vet, if set, may refuse the autoscaler before its load is read.
+	Vet func(*v1alpha1.Autoscaler) error
 }
 
 var errNoLoad = errors.New("give the load with either --trace or --prometheus-url")
@@ -91,6 +94,9 @@ func (f *Flags) Load(cmd *cobra.Command) (in Input, err error) {
 		in.Entry, err = f.readLiveEntry(cmd.Context())
 	} else {
 		in.Entry, err = manifest.ReadEntry(cmd, f.File, f.name)
+	}
+	if err == nil && f.Vet != nil {
+		err = f.Vet(in.Entry.Autoscaler)
 	}
 	if err != nil {
 		return in, err

@@ -30,7 +30,7 @@ func describeRehearsal(r *replay.Rehearsal) string {
 	if r.CPUCores > 0 && r.MemoryGiB > 0 {
 		text += fmt.Sprintf(", %.4g cores and %.4g GiB.", r.CPUCores, r.MemoryGiB)
 	} else {
-		text += ". For cores and GiB, put the workload with its requests in the same file."
+		text += ". Cores and GiB need the workload's requests, from the cluster or the same file."
 	}
 	if r.Pods > r.MaxReplicas {
 		text += fmt.Sprintf(" That is ABOVE THE MAXIMUM of %d.", r.MaxReplicas)

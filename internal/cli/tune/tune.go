@@ -2,10 +2,12 @@
 package tune
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bellows-k8s/bellows/autoscaler/api/v1alpha1"
 	"github.com/bellows-k8s/bellows/internal/cli/console"
 	"github.com/bellows-k8s/bellows/internal/cli/manifest"
 	"github.com/bellows-k8s/bellows/internal/cli/replay"
@@ -31,7 +33,7 @@ type Options struct {
 
 // NewCommand returns `bellows tune`.
 func NewCommand() *cobra.Command {
-	o := Options{goal: replay.Goal{FitShare: 0.7}}
+	o := Options{Flags: replayflags.Flags{Vet: refuseObjective}, goal: replay.Goal{FitShare: 0.7}}
 	cmd := &cobra.Command{
 		Use:   "tune (FILE | hpa/NAME | autoscaler/NAME) [--trace CSV]",
 		Short: "Search for the cheapest settings that serve a load",
@@ -103,4 +105,11 @@ func (o *Options) print(cmd *cobra.Command, entry *manifest.Entry, tuning *repla
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "---\n%s", tuned)
 	return err
+}
+
+func refuseObjective(a *v1alpha1.Autoscaler) error {
+	if a.Spec.Objective != nil {
+		return errors.New("an objective has nothing to tune: simulate shows it beside the fixed target, or remove it to tune that")
+	}
+	return nil
 }

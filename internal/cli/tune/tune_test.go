@@ -78,3 +78,9 @@ func TestTuneDoubtsACapacityBelowTheTarget(t *testing.T) {
 		assert.Equal(t, isDoubted, strings.Contains(out, "is below the target of 0.2"), capacity)
 	}
 }
+
+func TestAnObjectiveIsRefusedBeforeItsLoadIsRead(t *testing.T) {
+	withObjective := strings.Replace(autoscalerOn("requests"), "maxReplicas: 100,", "maxReplicas: 100, objective: {capacity: 1, maxUnserved: 1%},", 1)
+	_, _, err := clitest.Run(t, NewCommand(), withObjective, "-f", "-", "--trace", "missing.csv")
+	assert.ErrorContains(t, err, "an objective has nothing to tune")
+}
