@@ -28,6 +28,8 @@ const (
 	newFor = 5 * time.Minute
 	// beat is how often an unchanged reading is looked at again.
 	beat = 5 * time.Second
+	// shortestGap is twice the longest time between an objective's readings.
+	shortestGap = 2 * time.Minute
 )
 
 // Reading is a workload at one time. Loads are in the metric's own unit.
@@ -135,6 +137,10 @@ func (w *Watch) Next() time.Time { return w.lastBeat.Add(beat) }
 // See takes a reading. A caller with none skips the call.
 func (w *Watch) See(now time.Time, r Reading) Verdict {
 	if thisBeat := now.Truncate(beat); r != w.last || !thisBeat.Equal(w.lastBeat) {
+		// Pods may have slowed while there was no reading to show the fall.
+		if !w.lastBeat.IsZero() && now.Sub(w.lastBeat) > shortestGap {
+			w.fellAt = now
+		}
 		w.last, w.lastBeat = r, thisBeat
 		w.verdict = w.judge(now, &r)
 	}

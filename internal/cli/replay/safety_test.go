@@ -124,6 +124,24 @@ func TestPodsThatServeAFractionOfTheirCapacityGetMore(t *testing.T) {
 	}
 }
 
+func TestPodsThatSlowedWhileThereWasNoReadingGetMoreAtOnce(t *testing.T) {
+	const gapStart, gapEnd = 3 * time.Hour, 3*time.Hour + 15*time.Minute
+	for _, serves := range []float64{30, 60} {
+		c := readmeExample(100, 5*time.Hour, dailyWave)
+		c.model.CapacityChanges = []CapacityChange{{gapStart + time.Minute, serves}}
+		c.alter = func(at time.Duration, r *decide.Reading) {
+			if at >= gapStart && at < gapEnd {
+				r.Err = errors.New("the backend is down")
+			}
+		}
+		o := c.objective(t)
+		before := slices.Concat([]int32{0}, o.stepsBetween(0, gapEnd))
+		after := o.stepsBetween(gapEnd, gapEnd+5*time.Minute)
+		require.NotEmpty(t, after, serves)
+		assert.Greater(t, after[0], before[len(before)-1], serves)
+	}
+}
+
 func TestIdlePodsAreNotMultipliedOnADayWithNoLoad(t *testing.T) {
 	onOwnCores := strings.Replace(onPods, "requests", "cpu_usage", 1)
 	for metric, idleUse := range map[string]int64{onCores: 30, onOwnCores: 30, onPods: 2} {
