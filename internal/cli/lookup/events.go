@@ -21,13 +21,18 @@ type FleetEvents struct {
 	policies []*fleet.Policy
 
 	mu sync.Mutex
-	// namespaces has the labels of those that were asked for.
-	namespaces map[string]labels.Set
+	// Each namespace is asked for once, also if that is refused.
+	namespaces map[string]namespaceAnswer
+}
+
+type namespaceAnswer struct {
+	labels labels.Set
+	err    error
 }
 
 // ListFleetEvents returns an empty set along with any error.
 func ListFleetEvents(ctx context.Context, kube *rest.Config) (*FleetEvents, error) {
-	found := &FleetEvents{kube: kube, namespaces: map[string]labels.Set{}}
+	found := &FleetEvents{kube: kube, namespaces: map[string]namespaceAnswer{}}
 	err := Each(ctx, kube, FleetPolicy.In(""), func(object *unstructured.Unstructured) error {
 		spec, err := json.Marshal(object.Object["spec"])
 		found.policies = append(found.policies, fleet.Decode(object.GetName(), spec))
@@ -41,13 +46,13 @@ func ListFleetEvents(ctx context.Context, kube *rest.Config) (*FleetEvents, erro
 
 // For returns the events for an autoscaler with the given labels, and a note if some may be missing.
 func (f *FleetEvents) For(ctx context.Context, namespace string, own labels.Set) (_ event.List, notes []string) {
-	ofNamespace := sync.OnceValues(func() (labels.Set, error) {
+	ofNamespace := func() (labels.Set, error) {
 		found, err := f.labelsOf(ctx, namespace)
 		if err != nil {
 			notes = []string{fmt.Sprintf("The events of FleetPolicies that select by namespace are left out: %v.", err)}
 		}
 		return found, err
-	})
+	}
 	events := fleet.EventsOf(fleet.Object{Labels: own, Namespace: ofNamespace}, f.policies)
 	return events, notes
 }
@@ -55,13 +60,12 @@ func (f *FleetEvents) For(ctx context.Context, namespace string, own labels.Set)
 func (f *FleetEvents) labelsOf(ctx context.Context, namespace string) (labels.Set, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if known, isKnown := f.namespaces[namespace]; isKnown {
-		return known, nil
+	answer, isKnown := f.namespaces[namespace]
+	if !isKnown {
+		var found metav1.PartialObjectMetadata
+		answer.err = GetJSON(ctx, f.kube, &found, "/api/v1/namespaces", namespace)
+		answer.labels = found.Labels
+		f.namespaces[namespace] = answer
 	}
-	var found metav1.PartialObjectMetadata
-	if err := GetJSON(ctx, f.kube, &found, "/api/v1/namespaces", namespace); err != nil {
-		return nil, err
-	}
-	f.namespaces[namespace] = found.Labels
-	return found.Labels, nil
+	return answer.labels, answer.err
 }
